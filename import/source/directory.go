@@ -1,0 +1,181 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// tree opens local paths: an *os.Root confines them, and wholeDisk does not.
+type tree interface {
+	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
+	Stat(name string) (fs.FileInfo, error)
+	Close() error
+}
+
+type wholeDisk struct{}
+
+func (wholeDisk) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
+	return os.OpenFile(name, flag, perm)
+}
+func (wholeDisk) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+func (wholeDisk) Close() error                          { return nil }
+
+// directory is the Files of a local disk.
+type directory struct {
+	tree
+	location string // "" for the whole disk
+	skip     string
+}
+
+func openDirectory(location, skip string) (*directory, error) {
+	// The trailing slash makes a FIFO fail at once, instead of waiting for a writer.
+	root, err := os.OpenRoot(filepath.Clean(location) + "/")
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the source's location %s as a directory: %w", location, cause(err))
+	}
+	return &directory{tree: root, location: location, skip: skip}, nil
+}
+
+// cause drops the system call and path from an error, for callers that name the path.
+func cause(err error) error {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return failed.Err
+	}
+	return err
+}
+
+func (d *directory) List(ctx context.Context, globs []string) ([]File, error) {
+	starts := map[string]patterns{}
+	for _, glob := range globs {
+		if err := confine(glob); err != nil && d.location != "" {
+			return nil, err
+		}
+		p, err := parseGlob(glob)
+		if err != nil {
+			return nil, err
+		}
+		start := "."
+		if path.IsAbs(glob) {
+			start = "/"
+		}
+		starts[start] = starts[start].with(p)
+	}
+	w := walk{directory: d, ctx: ctx, skipped: workspaceInodes(d.skip)}
+	for start, ps := range starts {
+		if err := w.visit(start, ps); err != nil {
+			return nil, err
+		}
+	}
+	w.clock.settle()
+	return inSourceOrder(w.files), nil
+}
+
+// workspaceInodes identifies the workspace, however it is reached, and its lake
+// for when the workspace is itself the location.
+func workspaceInodes(workspace string) (found []inode) {
+	for _, dir := range []string{workspace, filepath.Join(workspace, "lake")} {
+		var stat unix.Stat_t
+		if workspace != "" && unix.Stat(dir, &stat) == nil {
+			found = append(found, inodeOf(&stat))
+		}
+	}
+	return found
+}
+
+// walk is one listing in progress.
+type walk struct {
+	*directory
+	ctx     context.Context
+	skipped []inode
+	clock   changeClock
+	files   []File
+}
+
+func (w *walk) visit(dir string, ps patterns) error {
+	opened, err := w.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return w.unreadable(dir, err)
+	}
+	defer opened.Close()
+	names, exact := ps.exactNames()
+	if !exact {
+		if names, err = opened.Readdirnames(-1); err != nil {
+			return w.unreadable(dir, err)
+		}
+	}
+	fd := int(opened.Fd())
+	for _, name := range names {
+		if err := w.ctx.Err(); err != nil {
+			return err
+		}
+		if err := w.visitEntry(fd, dir, name, ps); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walk) visitEntry(dirFD int, dir, name string, ps patterns) error {
+	wanted, inside := ps.matchFile(name), ps.enter(name)
+	if !wanted && inside == nil {
+		return nil
+	}
+	at := join(dir, name)
+	var stat unix.Stat_t
+	err := unix.Fstatat(dirFD, name, &stat, unix.AT_SYMLINK_NOFOLLOW)
+	if err == nil && stat.Mode&unix.S_IFMT == unix.S_IFLNK {
+		// Links can form loops, so ** does not follow them.
+		if inside = ps.only(func(x part) bool { return x.text != anyDepth }).enter(name); !wanted && inside == nil {
+			return nil
+		}
+		if _, err = w.Stat(at); err == nil {
+			err = unix.Fstatat(dirFD, name, &stat, 0)
+		}
+	}
+	switch kind := stat.Mode & unix.S_IFMT; {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return w.unreadable(at, err)
+	case kind == unix.S_IFREG && wanted:
+		w.files = append(w.files, w.clock.file(at, &stat))
+		return nil
+	case wanted && ps.only(isExact).matchFile(name):
+		return fmt.Errorf("%s is not a regular file; to read a directory's files, use a glob such as '%s/*.csv'", at, at)
+	case kind != unix.S_IFDIR:
+		return nil
+	case slices.Contains(w.skipped, inodeOf(&stat)):
+		inside = ps.only(isExact).enter(name)
+	}
+	if inside == nil {
+		return nil
+	}
+	return w.visit(at, inside)
+}
+
+func isExact(x part) bool { return x.exact }
+
+func join(dir, name string) string {
+	if dir == "." {
+		return name
+	}
+	return strings.TrimSuffix(dir, "/") + "/" + name
+}
+
+func (d *directory) unreadable(name string, err error) error {
+	err = cause(err)
+	// Only os.Root's own refusal is not an errno.
+	if _, fromSystem := errors.AsType[unix.Errno](err); !fromSystem && d.location != "" {
+		return fmt.Errorf("cannot read %s: a symbolic link must be relative, and cannot lead outside the source's location %s", name, d.location)
+	}
+	return fmt.Errorf("cannot read %s: %w", filepath.Join(d.location, name), err)
+}

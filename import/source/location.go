@@ -1,0 +1,47 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+var variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{\w+\}`) })
+
+// Expand replaces each ${NAME} in a location with that environment variable.
+// An empty one is an error, since it would quietly name another place.
+func Expand(location string) (string, error) {
+	if !strings.Contains(location, "${") {
+		return location, nil
+	}
+	var err error
+	expanded := variable().ReplaceAllStringFunc(location, func(reference string) string {
+		name := reference[2 : len(reference)-1]
+		value := os.Getenv(name)
+		if value == "" && err == nil {
+			err = fmt.Errorf("the location needs the environment variable %s, which is not set", name)
+		}
+		return value
+	})
+	return expanded, err
+}
+
+// secret finds a password in a URL or MySQL DSN, or a secret parameter in a URL or connection string.
+var secret = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?is)://[^/:]*:([^/].*)@` + `|^[^/:]*:(.+)@(?:tcp|unix)\(` +
+		`|(?:^|[?&;\s])[\w.-]*(?:password|passwd|pwd|secret|token|signature|\bsig|(?:access|account|api|secret|private)[_-]?key)\s*=\s*([^&;\s]+)`)
+})
+
+// CheckLocation refuses a location that has a secret written in it, without repeating it.
+func CheckLocation(location string) error {
+	for _, match := range secret().FindAllStringSubmatch(location, -1) {
+		if variable().ReplaceAllString(strings.Join(match[1:], ""), "") != "" {
+			return errors.New("the location contains a password or other secret, which would be recorded: " +
+				"remove it, put it in an environment variable, and name that with via: NAME")
+		}
+	}
+	return nil
+}
