@@ -1,0 +1,94 @@
+// Package tree holds one nested record, such as a line of JSON or an XML
+// element, as a flat list of nodes that point into the record's bytes.
+//
+//	var t tree.Tree
+//	err := t.Parse([]byte(`{"id": 1}`))
+//	for i := range t.Children(0) { use(t.Key(i), t.Value(i)) }
+package tree
+
+import "iter"
+
+// Kind says what a node is.
+type Kind uint8
+
+// The kinds of JSON, and Text for a value that does not say what it is.
+const (
+	Null Kind = iota
+	Bool
+	Number
+	String
+	Text
+	Array
+	Object
+)
+
+// Node is one value. The nodes inside it follow it directly.
+type Node struct {
+	Kind                Kind
+	escaped, keyEscaped bool
+	Next                int32 // the first node that is not inside this one
+	keyStart, keyEnd    int32
+	start, end          int32 // without the quotes of a string
+}
+
+// Tree is one record; node 0 is its root. It keeps its memory between records.
+type Tree struct {
+	Nodes []Node
+	// Untyped makes Parse give Text nodes for strings. It suits JSON that was
+	// made from a format with no types of its own.
+	Untyped bool
+
+	data       []byte
+	key, value []byte // room to undo escapes
+	fault      SyntaxError
+}
+
+// Children yields the members of an Object or the elements of an Array.
+func (t *Tree) Children(parent int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, end := parent+1, int(t.Nodes[parent].Next); i < end && yield(i); {
+			i = int(t.Nodes[i].Next)
+		}
+	}
+}
+
+// Key returns the name of an Object's member, valid until the next call.
+func (t *Tree) Key(i int) []byte {
+	n := &t.Nodes[i]
+	if n.keyEscaped {
+		return unescape(&t.key, t.data[n.keyStart:n.keyEnd])
+	}
+	return t.data[n.keyStart:n.keyEnd]
+}
+
+// Value returns a string's content, or the JSON of any other node. It is valid
+// until the next call.
+func (t *Tree) Value(i int) []byte {
+	n := &t.Nodes[i]
+	if n.escaped {
+		return unescape(&t.value, t.data[n.start:n.end])
+	}
+	return t.data[n.start:n.end]
+}
+
+// AppendJSON appends a node as it was written, less the space between tokens.
+func (t *Tree) AppendJSON(dst []byte, i int) []byte {
+	switch n := &t.Nodes[i]; n.Kind {
+	case String, Text:
+		return append(dst, t.data[n.start-1:n.end+1]...)
+	case Array, Object:
+		dst = append(dst, t.data[n.start])
+		for child := range t.Children(i) {
+			if child > i+1 {
+				dst = append(dst, ',')
+			}
+			if member := &t.Nodes[child]; n.Kind == Object {
+				dst = append(append(dst, t.data[member.keyStart-1:member.keyEnd+1]...), ':')
+			}
+			dst = t.AppendJSON(dst, child)
+		}
+		return append(dst, t.data[n.end-1])
+	default:
+		return append(dst, t.data[n.start:n.end]...)
+	}
+}

@@ -1,0 +1,85 @@
+package convert
+
+import (
+	"slices"
+
+	"landfall/lake/column"
+)
+
+// Unify returns a type for a column that is a in one typed file and b in
+// another. widens is false when they are of different families, so that only
+// text, JSON or a BLOB holds both. Where no type holds the whole range of both,
+// as with BIGINT and DOUBLE, a Caster reports the values that would be harmed.
+func Unify(a, b column.Type) (both column.Type, widens bool) {
+	if a.Kind > b.Kind {
+		a, b = b, a
+	}
+	switch {
+	case a.Kind == column.Invalid || a.Equal(b):
+		return b, true
+	case a.Kind.IsNumber() && b.Kind.IsNumber():
+		return unifyNumbers(a, b), true
+	case a.Kind == column.TimestampTZ && b.Kind == column.TimestampNS:
+		return a, true
+	case isInstant(a.Kind) && isInstant(b.Kind):
+		return b, true
+	case a.Kind == b.Kind:
+		return unifyNested(a, b)
+	case b.Kind.IsNested() || a.Kind == column.JSON || b.Kind == column.JSON:
+		return column.JSON.Type(), false
+	case a.Kind == column.Blob || b.Kind == column.Blob:
+		return column.Blob.Type(), false
+	default:
+		return column.Varchar.Type(), false
+	}
+}
+
+func isInstant(k column.Kind) bool {
+	return k == column.Date || column.Timestamp <= k && k <= column.TimestampNS
+}
+
+func isUnsigned(k column.Kind) bool { return column.Uint8 <= k && k <= column.Uint64 }
+
+func isFloating(k column.Kind) bool { return k == column.Float || k == column.Double }
+
+// unifyNumbers needs a.Kind <= b.Kind.
+func unifyNumbers(a, b column.Type) column.Type {
+	switch {
+	case isFloating(a.Kind) || isFloating(b.Kind):
+		return column.Double.Type()
+	case b.Kind.IsInteger() && isUnsigned(a.Kind) == isUnsigned(b.Kind):
+		return b
+	case b.Kind.IsInteger() && b.Kind != column.Uint64:
+		return max(a.Kind, b.Kind-column.Uint8+column.Int16).Type()
+	default:
+		scale := max(a.Scale, b.Scale)
+		return column.DecimalOf(min(max(wholeDigits(a), wholeDigits(b))+scale, column.MaxPrecision), scale)
+	}
+}
+
+// wholeDigits returns the most digits that an integer or a decimal has before its point.
+func wholeDigits(t column.Type) int {
+	switch t.Kind {
+	case column.Decimal:
+		return t.Precision - t.Scale
+	case column.Uint64:
+		return 20
+	default:
+		return [...]int{1: 3, 2: 5, 4: 10, 8: 19}[t.Kind.Width()]
+	}
+}
+
+// unifyNested matches parts by name, which for lists and maps is always the same.
+func unifyNested(a, b column.Type) (column.Type, bool) {
+	both, widens := column.Type{Kind: a.Kind, Fields: slices.Clone(a.Fields)}, true
+	for _, f := range b.Fields {
+		i := column.Index(both.Fields, f.Name)
+		if i < 0 {
+			both.Fields = append(both.Fields, f)
+			continue
+		}
+		part, ok := Unify(both.Fields[i].Type, f.Type)
+		both.Fields[i].Type, widens = part, widens && ok
+	}
+	return both, widens
+}
