@@ -1,0 +1,110 @@
+// Package format is what a file format implements to be read. A format only
+// cuts a file into values. Matching columns, inference, conversion and the
+// sharing of work are done once, by package read.
+//
+// There are three families. Tables (CSV, worksheets, fixed width) name their
+// columns in a header and give text; package table does most of that. Documents
+// (JSON, XML) give named, nested text whose columns appear as they go. Typed
+// files (Parquet, Avro) give arrays.
+package format
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"landfall/import/convert"
+	"landfall/lake/column"
+)
+
+// MaxRecord is the most bytes that one record may have.
+const MaxRecord = 64 << 20
+
+// Family says how a format gives its values.
+type Family uint8
+
+// The families.
+const (
+	Tables Family = iota
+	Documents
+	Typed
+)
+
+// Format describes one kind of file.
+type Format struct {
+	Family Family
+	Text   bool // read from Input.Stream as UTF-8, whatever the file's encoding
+	Random bool // read from Input.At
+	Open   func(Input) (File, error)
+}
+
+// Input is a file to read, already unpacked.
+type Input struct {
+	Context   context.Context
+	Path      string
+	Options   *Options
+	Stream    io.Reader   // unless Format.Random; without its byte order mark if Format.Text
+	At        io.ReaderAt // if Format.Random
+	Size      int64       // of At; for Stream, the size on disk, as a hint
+	BlockSize int         // about how many bytes make a chunk; never 0
+	Notice    func(string)
+}
+
+// File is an open file. Calls to it do not overlap, so they should leave what
+// work they can to its parts.
+type File interface {
+	// Columns returns the file's columns: names alone for Tables, and nil for Documents.
+	Columns() []column.Field
+	// Next cuts the next part, or returns io.EOF. It may reuse the memory of
+	// spare, which is nil or a finished part of any file of this format.
+	Next(spare Part) (Part, error)
+	// Close is called once no part is in use.
+	Close() error
+}
+
+// Part is a run of records that one worker decodes while others decode theirs.
+type Part interface {
+	// Next returns some rows, valid until the next call, or io.EOF. Want is the
+	// same in every call.
+	Next(Want) (*Chunk, error)
+}
+
+// Want says which columns to decode.
+type Want struct {
+	Columns []int                  // positions in File.Columns
+	Named   func(name string) bool // for Documents, which may leave out the others
+}
+
+// Chunk is some well-formed records, by column, and the faults among them.
+type Chunk struct {
+	Lines  []int64              // for each row, the line on which it starts, or its number from 1
+	Text   []*convert.Cells     // Tables: beside Want.Columns. Documents: named, in order of first appearance
+	Arrays []arrow.Array        // Typed: beside Want.Columns
+	Faults []Fault              // by line
+	Raw    func(row int) []byte // a record without its line end; valid until the next call
+}
+
+// Fault is a malformed record. Message says what is wrong and how to mend it,
+// without naming the file or the line.
+type Fault struct {
+	Line         int64
+	Raw, Message string
+}
+
+// Mismatch is the error of a file that has no usable columns, such as one that
+// is empty. It breaks the rule schema_mismatch; any other error ends the read.
+type Mismatch struct{ Message string }
+
+func (m *Mismatch) Error() string { return m.Message }
+
+// RecordTooLong returns the refusal of the record that starts on line.
+func RecordTooLong(line int64) error {
+	return fmt.Errorf("line %d: the record is longer than the limit of %d MB", line, MaxRecord>>20)
+}
+
+// TooManyColumns returns the refusal of a file that is too wide.
+func TooManyColumns() error {
+	return fmt.Errorf("it has more than the limit of %d,%03d columns", column.MaxColumns/1000, column.MaxColumns%1000)
+}
