@@ -145,6 +145,9 @@ func (s *Script) scanChunk(from int) (ended bool, err error) {
 		}
 	}
 	last := tokens[len(tokens)-1]
+	if last.Open && last.Kind == CommentToken && commentDepth(last.Text) > maxDepth {
+		return false, errorAt(-1, "", "comments nest past the limit of %d levels", maxDepth)
+	}
 	s.opener = reopen(last, len(text))
 	return s.started && last.Is(";"), nil
 }
