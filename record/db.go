@@ -1,0 +1,182 @@
+// Package record is a workspace's database: what was declared, which imports
+// ran and which files they read. Package lake keeps its DuckLake catalog in the
+// same database, so that one transaction commits a table and its history.
+//
+// The database is a SQLite file or, for a shared workspace, PostgreSQL. It comes
+// into being at the first [DB.Update]; until then [DB.View] finds it empty.
+package record
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync"
+)
+
+// ErrConflict means that another command changed what a write relied on.
+var ErrConflict = errors.New("another command changed or dropped the table meanwhile; run the statement again")
+
+// Options says where a record is.
+type Options struct {
+	Workspace string // the directory, as an absolute path
+	URL       string // of a PostgreSQL database; empty for the one that the workspace remembers, or else SQLite
+
+	// Setup runs in the transaction that creates the record.
+	Setup func(*Tx) error
+	// Intercept, if set, is told each statement and each step of a commit, and
+	// fails it by returning an error. It is the seam for fault tests.
+	Intercept func(operation string) error
+}
+
+// The steps of a commit, as Options.Intercept is told them.
+const (
+	Committing       = "committing"
+	Committed        = "committed"
+	CommittedLightly = "committed lightly"
+)
+
+// access is what a transaction may do.
+type access int
+
+const (
+	read access = iota
+	write
+	writeLightly
+)
+
+// backend is what differs between SQLite and PostgreSQL.
+type backend interface {
+	// open returns nil if the record does not exist.
+	open(ctx context.Context) (*sql.DB, error)
+	// create runs fill on a database that others see only once fill has committed.
+	create(ctx context.Context, fill func(*sql.DB) error) error
+	// begin starts a transaction. Writers wait for each other; readers for nobody.
+	begin(ctx context.Context, pool *sql.DB, a access) (*sql.Conn, error)
+	// adapt readies a statement, written with ? for parameters, for the driver.
+	adapt(ctx context.Context, statement string) (context.Context, string)
+	// columnType spells a portable type.
+	columnType(t ColumnType) string
+	// instance tells this database from copies of it.
+	instance(tx *Tx) (string, error)
+
+	turn(ctx context.Context, pool *sql.DB, key uint64) (release func(), err error)
+	lease(ctx context.Context, pool *sql.DB, key uint64) (release func(), err error)
+	leases(tx *Tx) ([]uint64, error)
+}
+
+// DB is an open record. It is safe for concurrent use.
+type DB struct {
+	options Options
+	backend backend
+
+	mu      sync.Mutex
+	pool    *sql.DB  // nil until the record exists
+	waiting []*Lease // taken before it did
+}
+
+// Open opens the record if it exists, and refuses one of a newer format.
+func Open(ctx context.Context, options Options) (*DB, error) {
+	backend, err := chooseBackend(options)
+	if err != nil {
+		return nil, err
+	}
+	db := &DB{options: options, backend: backend}
+	if _, err := db.connect(ctx, read); err != nil {
+		return nil, err
+	}
+	return db, nil
+}
+
+// Shared reports whether the record is in PostgreSQL, and so does not move with the workspace.
+func (db *DB) Shared() bool {
+	_, shared := db.backend.(*postgres)
+	return shared
+}
+
+// Close closes the database.
+func (db *DB) Close() error {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if db.pool == nil {
+		return nil
+	}
+	return db.pool.Close()
+}
+
+// View runs fn on one commit of the record, without waiting for any writer.
+func (db *DB) View(ctx context.Context, fn func(*Tx) error) error { return db.run(ctx, read, fn) }
+
+// Update runs fn in a transaction that is on disk when Update returns. Updates
+// take turns, so fn should be short.
+func (db *DB) Update(ctx context.Context, fn func(*Tx) error) error { return db.run(ctx, write, fn) }
+
+// UpdateLightly is Update without the wait for the disk: a power cut may undo
+// the whole transaction, unless an Update has followed it.
+func (db *DB) UpdateLightly(ctx context.Context, fn func(*Tx) error) error {
+	return db.run(ctx, writeLightly, fn)
+}
+
+func (db *DB) run(ctx context.Context, a access, fn func(*Tx) error) error {
+	pool, err := db.connect(ctx, a)
+	if err != nil {
+		return err
+	}
+	if pool == nil {
+		return fn(&Tx{ctx: ctx, db: db})
+	}
+	return db.transact(ctx, pool, a, func(tx *Tx) error {
+		// A newer release may have migrated the record since it was opened.
+		if _, err := tx.format(); err != nil {
+			return err
+		}
+		return fn(tx)
+	})
+}
+
+// connect returns the pool, creating the record for a writer. For a reader of a
+// record that does not exist it returns nil.
+func (db *DB) connect(ctx context.Context, a access) (*sql.DB, error) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if db.pool != nil {
+		return db.pool, nil
+	}
+	pool, err := db.backend.open(ctx)
+	if pool == nil && err == nil && a != read {
+		fill := func(pool *sql.DB) error { return db.transact(ctx, pool, write, (*Tx).migrate) }
+		if err := db.backend.create(ctx, fill); err != nil {
+			return nil, fmt.Errorf("create the workspace %s: %w", db.options.Workspace, err)
+		}
+		pool, err = db.backend.open(ctx)
+	}
+	if pool == nil {
+		return nil, err
+	}
+	if err := errors.Join(db.upgrade(ctx, pool), db.holdWaiting(ctx, pool)); err != nil {
+		pool.Close()
+		return nil, err
+	}
+	db.pool = pool
+	return pool, nil
+}
+
+func (db *DB) transact(ctx context.Context, pool *sql.DB, a access, fn func(*Tx) error) error {
+	conn, err := db.backend.begin(ctx, pool, a)
+	if err != nil {
+		return fmt.Errorf("open the record of %s: %w", db.options.Workspace, err)
+	}
+	tx := &Tx{ctx: ctx, db: db, conn: conn}
+	defer tx.end()
+	if err := fn(tx); err != nil || a == read {
+		return err
+	}
+	return tx.commit(a)
+}
+
+func (db *DB) intercept(operation string) error {
+	if db.options.Intercept == nil {
+		return nil
+	}
+	return db.options.Intercept(operation)
+}

@@ -1,0 +1,135 @@
+package record
+
+import "fmt"
+
+// Dataset is a declared group of tables. Like all names, its name ignores case.
+type Dataset struct{ Name, Purpose, Statement string }
+
+var mainDataset = Dataset{Name: "main", Statement: "DECLARE DATASET main"}
+
+func (d *Dataset) fields() Row { return Row{&d.Name, &d.Purpose, &d.Statement} }
+
+// Datasets returns the datasets by name. One of them is main.
+func (tx *Tx) Datasets() ([]Dataset, error) {
+	if !tx.Exists() {
+		return []Dataset{mainDataset}, nil
+	}
+	return Collect(tx.Query("SELECT name, purpose, statement FROM landfall_dataset ORDER BY folded"), (*Dataset).fields)
+}
+
+// SaveDataset adds a dataset, or replaces the one of that name.
+func (tx *Tx) SaveDataset(d Dataset) error {
+	if err := tx.DropDataset(d.Name); err != nil {
+		return err
+	}
+	return tx.Insert("landfall_dataset", append(Row{fold(d.Name)}, d.fields()...))
+}
+
+// DropDataset forgets a dataset.
+func (tx *Tx) DropDataset(name string) error {
+	return tx.Exec("DELETE FROM landfall_dataset WHERE folded = ?", fold(name))
+}
+
+// Source is a declared place to import from.
+type Source struct {
+	ID                                           int64 // new whenever the source is saved
+	Name, Type, Location, Via, Driver, Statement string
+}
+
+func (s *Source) fields() Row {
+	return Row{&s.ID, &s.Name, &s.Type, &s.Location, &s.Via, &s.Driver, &s.Statement}
+}
+
+// Sources returns the sources by name.
+func (tx *Tx) Sources() ([]Source, error) {
+	return Collect(tx.Query("SELECT source_id, name, type, location, via, driver, statement FROM landfall_source ORDER BY folded"),
+		(*Source).fields)
+}
+
+// SaveSource adds a source, or replaces the one of that name, and gives it a new ID.
+func (tx *Tx) SaveSource(s *Source) (err error) {
+	if s.ID, err = tx.next("source"); err != nil {
+		return err
+	}
+	if err := tx.DropSource(s.Name); err != nil {
+		return err
+	}
+	return tx.Insert("landfall_source", append(Row{fold(s.Name)}, s.fields()...))
+}
+
+// DropSource forgets a source.
+func (tx *Tx) DropSource(name string) error {
+	return tx.Exec("DELETE FROM landfall_source WHERE folded = ?", fold(name))
+}
+
+// Table is a recipe and what its last import relied on.
+type Table struct {
+	ID                                   int64 // 0 when new; never reused
+	Dataset, Name, Source                string
+	Statement, Identity, Query, Settings string
+	Version                              int64
+	Revision                             int64 // counts saves, to detect a conflict
+	LakeID, RejectsID                    int64 // DuckLake table ids; 0 for none
+	SourceID                             int64
+	Inputs                               []Input
+	Suspect                              bool // VERIFY failed, so the next import reads everything
+	Publish                              []string
+	Memo                                 []byte // the importer's own
+}
+
+// Input is a landed table that a recipe read, and its version at the time.
+type Input struct{ TableID, Version int64 }
+
+const selectTables = `SELECT table_id, dataset, name, source, statement, identity, query, settings, version, revision,
+	lake_id, rejects_id, source_id, inputs, suspect, publish, memo FROM landfall_table `
+
+func (t *Table) fields() Row {
+	return Row{&t.ID, &t.Dataset, &t.Name, &t.Source, &t.Statement, &t.Identity, &t.Query, &t.Settings, &t.Version, &t.Revision,
+		&t.LakeID, &t.RejectsID, &t.SourceID, asJSON[Input]{&t.Inputs}, &t.Suspect, asJSON[string]{&t.Publish}, &t.Memo}
+}
+
+// Tables returns all tables, by dataset and name.
+func (tx *Tx) Tables() ([]Table, error) {
+	return Collect(tx.Query(selectTables+"ORDER BY folded_dataset, folded"), (*Table).fields)
+}
+
+// Table returns the table of that name, or nil if there is none.
+func (tx *Tx) Table(dataset, name string) (*Table, error) {
+	var t Table
+	err := tx.Query(selectTables+"WHERE folded_dataset = ? AND folded = ?", fold(dataset), fold(name)).Scan(t.fields()...)
+	if err != nil || t.ID == 0 {
+		return nil, err
+	}
+	return &t, nil
+}
+
+// SaveTable stores t and advances its Revision, giving a new table its ID. It
+// fails with ErrConflict if the name's table is not the one that t was read from.
+func (tx *Tx) SaveTable(t *Table) error {
+	var id, revision int64
+	err := tx.Query("DELETE FROM landfall_table WHERE folded_dataset = ? AND folded = ? RETURNING table_id, revision",
+		fold(t.Dataset), fold(t.Name)).Scan(&id, &revision)
+	if err != nil {
+		return err
+	}
+	if id != t.ID || revision != t.Revision {
+		return fmt.Errorf("%s.%s: %w", t.Dataset, t.Name, ErrConflict)
+	}
+	if t.ID == 0 {
+		if t.ID, err = tx.next("table"); err != nil {
+			return err
+		}
+	}
+	t.Revision++
+	return tx.Insert("landfall_table", append(Row{fold(t.Dataset), fold(t.Name)}, t.fields()...))
+}
+
+// DropTable forgets a table and its files. Its imports stay.
+func (tx *Tx) DropTable(id int64) error {
+	for _, table := range []string{"landfall_table", "landfall_file_page", "landfall_file_read"} {
+		if err := tx.Exec("DELETE FROM "+table+" WHERE table_id = ?", id); err != nil {
+			return err
+		}
+	}
+	return nil
+}

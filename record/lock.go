@@ -1,0 +1,111 @@
+package record
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"io/fs"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"syscall"
+)
+
+// A lease is known by one 64-bit key, all that an advisory lock can carry: a tag
+// that tells it from other programs' locks, its snapshot, and random bits.
+const (
+	leaseTag     = 'L'
+	snapshotBits = 28
+	randomBits   = 28
+	maxSnapshot  = 1<<snapshotBits - 1
+)
+
+// Turn waits until no other command has the table's turn, and takes it. The
+// turn of a killed command is free at once. Turn creates the record.
+func (db *DB) Turn(ctx context.Context, dataset, table string) (release func(), err error) {
+	pool, err := db.connect(ctx, write)
+	if err != nil {
+		return nil, err
+	}
+	key := fnv.New64a()
+	key.Write([]byte(fold(dataset) + "\x00" + fold(table)))
+	if release, err = db.backend.turn(ctx, pool, key.Sum64()); err != nil {
+		return nil, fmt.Errorf("wait for the turn of %s.%s: %w", dataset, table, err)
+	}
+	return sync.OnceFunc(release), nil
+}
+
+// Lease tells other commands that this one is running, and the oldest snapshot
+// that it may read. It ends with its process.
+type Lease struct {
+	db      *DB
+	key     uint64
+	release func() // nil while it is not held
+}
+
+// Lease takes a lease on a snapshot and all later ones. It never waits for
+// another command. If the record does not exist, the lease starts when it does.
+func (db *DB) Lease(ctx context.Context, snapshot int64) (*Lease, error) {
+	key := (leaseTag<<snapshotBits|uint64(min(snapshot, maxSnapshot)))<<randomBits | rand.Uint64()>>(64-randomBits)
+	lease := &Lease{db: db, key: key}
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if db.pool == nil {
+		db.waiting = append(db.waiting, lease)
+		return lease, nil
+	}
+	return lease, lease.hold(ctx, db.pool)
+}
+
+func (l *Lease) hold(ctx context.Context, pool *sql.DB) (err error) {
+	l.release, err = l.db.backend.lease(ctx, pool, l.key)
+	// Whoever may not write the workspace can still read it, only without protection.
+	if err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EROFS) {
+		return fmt.Errorf("take a lease on the workspace: %w", err)
+	}
+	return nil
+}
+
+func (db *DB) holdWaiting(ctx context.Context, pool *sql.DB) error {
+	for ; len(db.waiting) > 0; db.waiting = db.waiting[1:] {
+		if err := db.waiting[0].hold(ctx, pool); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ID names the lease, in 16 hexadecimal digits.
+func (l *Lease) ID() string { return keyText(l.key) }
+
+// Close ends the lease.
+func (l *Lease) Close() {
+	l.db.mu.Lock()
+	defer l.db.mu.Unlock()
+	l.db.waiting = slices.DeleteFunc(l.db.waiting, func(other *Lease) bool { return other == l })
+	if l.release != nil {
+		l.release()
+		l.release = nil
+	}
+}
+
+// Leases returns the snapshot of each lease, by ID. Unlike all else in a
+// transaction, it tells how things stand at the moment of the call.
+func (tx *Tx) Leases() (map[string]int64, error) {
+	if !tx.Exists() {
+		return nil, nil
+	}
+	keys, err := tx.db.backend.leases(tx)
+	if err != nil {
+		return nil, fmt.Errorf("list the running commands: %w", err)
+	}
+	leases := make(map[string]int64, len(keys))
+	for _, key := range keys {
+		leases[keyText(key)] = int64(key >> randomBits & maxSnapshot)
+	}
+	return leases, nil
+}
+
+func keyText(key uint64) string { return fmt.Sprintf("%016x", key) }

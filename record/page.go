@@ -1,0 +1,78 @@
+package record
+
+import (
+	"encoding/binary"
+	"errors"
+	"time"
+)
+
+// Every import reads all of its table's files and changes few. Packed in pages,
+// ten thousand load in about a millisecond, and a change rewrites one page.
+const filesPerPage = 128
+
+var errDamagedPage = errors.New("the record is damaged")
+
+func packFiles(files []File) []byte {
+	var page []byte
+	for _, f := range files {
+		var nonUnique int64
+		if f.NonUnique {
+			nonUnique = 1
+		}
+		numbers := []int64{f.ID, f.Size, f.Modified.Unix(), int64(f.Modified.Nanosecond()), int64(f.State),
+			f.Rows, f.Rejected, nonUnique, int64(len(f.BeatenBy))}
+		for _, number := range append(numbers, f.BeatenBy...) {
+			page = binary.AppendVarint(page, number)
+		}
+		for _, text := range []string{f.Path, f.Stamp, f.Digest} {
+			page = append(binary.AppendVarint(page, int64(len(text))), text...)
+		}
+	}
+	return page
+}
+
+func unpackFiles(files []File, page []byte) ([]File, error) {
+	r := pageReader{page: page, shared: string(page)}
+	for r.at < len(page) {
+		f := File{ID: r.number(), Size: r.number(), Modified: time.Unix(r.number(), r.number()).UTC(),
+			State: FileState(r.number()), Rows: r.number(), Rejected: r.number(), NonUnique: r.number() == 1}
+		for range r.length() {
+			f.BeatenBy = append(f.BeatenBy, r.number())
+		}
+		f.Path, f.Stamp, f.Digest = r.text(), r.text(), r.text()
+		if r.damaged {
+			return nil, errDamagedPage
+		}
+		files = append(files, f)
+	}
+	return files, nil
+}
+
+type pageReader struct {
+	page    []byte
+	shared  string // the page again, so that all its texts share one allocation
+	at      int
+	damaged bool
+}
+
+func (r *pageReader) number() int64 {
+	number, size := binary.Varint(r.page[r.at:])
+	r.damaged = r.damaged || size <= 0
+	r.at += max(size, 0)
+	return number
+}
+
+func (r *pageReader) length() int {
+	length := r.number()
+	if length < 0 || length > int64(len(r.page)-r.at) {
+		r.damaged = true
+		return 0
+	}
+	return int(length)
+}
+
+func (r *pageReader) text() string {
+	length := r.length()
+	r.at += length
+	return r.shared[r.at-length : r.at]
+}

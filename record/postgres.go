@@ -1,0 +1,187 @@
+package record
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+// urlFile is where a workspace remembers its PostgreSQL record.
+const urlFile = "record.url"
+
+// connectTimeout applies unless the URL sets connect_timeout.
+const connectTimeout = 10 * time.Second
+
+// keepalives make the server notice a vanished machine, and so free its locks, within a minute.
+const keepalives = "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3; "
+
+// postgres keeps the record in a PostgreSQL database and uses its advisory
+// locks: those with one key are leases, those with two are turns.
+type postgres struct {
+	workspace, url string
+	remembered     bool
+	config         *pgx.ConnConfig
+}
+
+// chooseBackend reconciles the URL asked for with what the workspace remembers.
+func chooseBackend(o Options) (backend, error) {
+	local := sqlite{o.Workspace}
+	path := filepath.Join(o.Workspace, urlFile)
+	content, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("open the workspace: %w", err)
+	}
+	remembered := strings.TrimSpace(string(content))
+	if o.URL == "" {
+		o.URL = remembered
+	}
+	if o.URL == "" {
+		return local, nil
+	}
+	config, err := parsePostgresURL(o.URL)
+	if err != nil {
+		return nil, err
+	}
+	if remembered != "" && remembered != o.URL {
+		return nil, fmt.Errorf("the workspace already has another record, named in %s; leave out --record, or use a new workspace", path)
+	}
+	if _, err := os.Stat(local.path()); err == nil {
+		return nil, fmt.Errorf("the workspace already has its record in %s; leave out --record, or use a new workspace", local.path())
+	}
+	return &postgres{o.Workspace, o.URL, remembered != "", config}, nil
+}
+
+// parsePostgresURL never repeats text that may hold a password.
+func parsePostgresURL(text string) (*pgx.ConnConfig, error) {
+	parsed, err := url.Parse(text)
+	if err != nil || parsed.Scheme != "postgres" && parsed.Scheme != "postgresql" {
+		return nil, errors.New("--record takes a URL such as postgres://user@host/database")
+	}
+	_, hasPassword := parsed.User.Password()
+	for name := range parsed.Query() {
+		hasPassword = hasPassword || strings.Contains(fold(name), "password")
+	}
+	// A later @ means that an unescaped character in a password cut the URL's first part short.
+	if hasPassword || strings.Contains(parsed.EscapedPath()+parsed.RawQuery+parsed.Fragment, "@") {
+		return nil, errors.New("--record must not contain a password; put it in PGPASSWORD or ~/.pgpass")
+	}
+	config, err := pgx.ParseConfig(text)
+	if err != nil {
+		return nil, fmt.Errorf("--record: %w", err)
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = connectTimeout
+	}
+	return config, nil
+}
+
+func (p *postgres) open(ctx context.Context) (*sql.DB, error) {
+	pool := stdlib.OpenDB(*p.config)
+	var exists bool
+	err := pool.QueryRowContext(ctx, "SELECT to_regclass('landfall_setting') IS NOT NULL").Scan(&exists)
+	if exists {
+		err = p.remember()
+	}
+	if err == nil && exists {
+		return pool, nil
+	}
+	pool.Close()
+	if err != nil {
+		return nil, fmt.Errorf("open the record at %s: %w", p.url, err)
+	}
+	return nil, nil
+}
+
+func (p *postgres) remember() error {
+	if p.remembered {
+		return nil
+	}
+	if err := os.MkdirAll(p.workspace, 0o777); err != nil {
+		return err
+	}
+	path := filepath.Join(p.workspace, urlFile)
+	unfinished := path + "." + keyText(rand.Uint64())
+	defer os.Remove(unfinished)
+	if err := os.WriteFile(unfinished, []byte(p.url+"\n"), 0o666); err != nil {
+		return err
+	}
+	return install(unfinished, path)
+}
+
+func (p *postgres) create(_ context.Context, fill func(*sql.DB) error) error {
+	pool := stdlib.OpenDB(*p.config)
+	defer pool.Close()
+	return fill(pool)
+}
+
+func (*postgres) begin(ctx context.Context, pool *sql.DB, a access) (*sql.Conn, error) {
+	const writerTurn = "BEGIN ISOLATION LEVEL READ COMMITTED; " + keepalives + "SELECT pg_advisory_xact_lock(1279675974, 0)"
+	return start(ctx, pool, [...]string{
+		read:         "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+		write:        writerTurn,
+		writeLightly: writerTurn + "; SET LOCAL synchronous_commit = off",
+	}[a])
+}
+
+func (*postgres) adapt(ctx context.Context, statement string) (context.Context, string) {
+	var numbered strings.Builder
+	for i, part := range strings.Split(statement, "?") {
+		if i > 0 {
+			numbered.WriteString("$" + strconv.Itoa(i))
+		}
+		numbered.WriteString(part)
+	}
+	return ctx, numbered.String()
+}
+
+func (*postgres) columnType(t ColumnType) string {
+	return [...]string{Integer: "BIGINT", Text: "VARCHAR", Boolean: "BOOLEAN", UUID: "UUID", Timestamp: "TIMESTAMPTZ", Bytes: "BYTEA"}[t]
+}
+
+// instance is the object id of one of our tables, which a dump does not keep.
+func (*postgres) instance(tx *Tx) (instance string, err error) {
+	err = tx.Query("SELECT 'oid ' || 'landfall_setting'::regclass::oid").Scan(&instance)
+	return instance, err
+}
+
+func (*postgres) turn(ctx context.Context, pool *sql.DB, key uint64) (func(), error) {
+	return advisoryLock(ctx, pool, fmt.Sprintf("'%d'::int, '%d'::int", int32(key>>32), int32(key)))
+}
+
+func (*postgres) lease(ctx context.Context, pool *sql.DB, key uint64) (func(), error) {
+	return advisoryLock(ctx, pool, fmt.Sprintf("%d::bigint", key))
+}
+
+// advisoryLock holds a lock on a connection of its own.
+func advisoryLock(ctx context.Context, pool *sql.DB, key string) (func(), error) {
+	conn, err := start(ctx, pool, keepalives+"SELECT pg_advisory_lock("+key+")")
+	if err != nil {
+		return nil, err
+	}
+	return func() {
+		ctx, cancel := context.WithTimeout(context.Background(), rollbackTimeout)
+		defer cancel()
+		if _, err := conn.ExecContext(ctx, "SELECT pg_advisory_unlock_all()"); err != nil {
+			discard(conn)
+		}
+		conn.Close()
+	}, nil
+}
+
+func (*postgres) leases(tx *Tx) ([]uint64, error) {
+	return Column[uint64](tx.Query(`SELECT classid::bigint << 32 | objid::bigint FROM pg_locks
+		WHERE locktype = 'advisory' AND objsubid = 1 AND granted AND classid::bigint >> 24 = ?
+		AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`, leaseTag))
+}

@@ -1,0 +1,133 @@
+package record
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// migrations[n] takes a record from format n to format n+1. A released one never changes.
+var migrations = [...]func(*Tx) error{createTables}
+
+// Format is the version of the stored format that this build reads and writes.
+const Format = len(migrations)
+
+// ColumnType is a type that each database spells in its own way.
+type ColumnType int
+
+// The portable column types.
+const (
+	Integer ColumnType = iota
+	Text
+	Boolean
+	UUID
+	Timestamp
+	Bytes
+)
+
+// Define runs CREATE statements in which {int}, {text}, {bool}, {uuid}, {time}
+// and {bytes} stand for the portable column types.
+func (tx *Tx) Define(statements string) error {
+	var pairs []string
+	for t, name := range []string{Integer: "{int}", Text: "{text}", Boolean: "{bool}", UUID: "{uuid}", Timestamp: "{time}", Bytes: "{bytes}"} {
+		pairs = append(pairs, name, tx.db.backend.columnType(ColumnType(t)))
+	}
+	return tx.Exec(strings.NewReplacer(pairs...).Replace(statements))
+}
+
+// A folded column holds a name in lower case, as the databases disagree on how to ignore case.
+const tables = `
+CREATE TABLE landfall_counter (name {text} PRIMARY KEY, value {int});
+CREATE TABLE landfall_dataset (folded {text} PRIMARY KEY, name {text}, purpose {text}, statement {text});
+CREATE TABLE landfall_source (folded {text} PRIMARY KEY, source_id {int}, name {text}, type {text}, location {text},
+	via {text}, driver {text}, statement {text});
+CREATE TABLE landfall_table (folded_dataset {text}, folded {text}, table_id {int} PRIMARY KEY, dataset {text}, name {text},
+	source {text}, statement {text}, identity {text}, query {text}, settings {text}, version {int}, revision {int},
+	lake_id {int}, rejects_id {int}, source_id {int}, inputs {text}, suspect {bool}, publish {text}, memo {bytes},
+	UNIQUE (folded_dataset, folded));
+CREATE TABLE landfall_import (import_id {int} PRIMARY KEY, dataset {text}, table_name {text}, status {text}, mode {text},
+	reason {text}, error {text}, version {int}, started_at {int}, duration {int}, files_read {int}, bytes_read {int},
+	source_rows {int}, landed_rows {int}, rejected_rows {int}, superseded_rows {int}, dropped_rows {int},
+	removed_rows {int}, table_rows {int});
+CREATE TABLE landfall_running (import_id {int} PRIMARY KEY, lease {text});
+CREATE TABLE landfall_file_page (table_id {int}, page {int}, files {bytes}, PRIMARY KEY (table_id, page));
+CREATE TABLE landfall_file_read (table_id {int}, file_id {int}, import_id {int}, path {text}, size {int}, modified {int},
+	ended_by {int});
+CREATE INDEX landfall_file_read_by_file ON landfall_file_read (table_id, file_id, ended_by)`
+
+func createTables(tx *Tx) error {
+	if err := tx.Define(tables); err != nil {
+		return err
+	}
+	if err := tx.SaveDataset(mainDataset); err != nil || tx.db.options.Setup == nil {
+		return err
+	}
+	return tx.db.options.Setup(tx)
+}
+
+// upgrade migrates a record of an older format.
+func (db *DB) upgrade(ctx context.Context, pool *sql.DB) error {
+	var format int
+	err := db.transact(ctx, pool, read, func(tx *Tx) (err error) {
+		format, err = tx.format()
+		return err
+	})
+	if err != nil || format == Format {
+		return err
+	}
+	return db.transact(ctx, pool, write, (*Tx).migrate)
+}
+
+// migrate brings a database, which may be empty, to the current format.
+func (tx *Tx) migrate() error {
+	if err := tx.Define("CREATE TABLE IF NOT EXISTS landfall_setting (name {text} PRIMARY KEY, value {text})"); err != nil {
+		return err
+	}
+	format, err := tx.format()
+	if err != nil {
+		return err
+	}
+	for _, migration := range migrations[format:] {
+		if err := migration(tx); err != nil {
+			return err
+		}
+	}
+	return tx.SaveSetting("format", strconv.Itoa(Format))
+}
+
+// format returns the record's format, or refuses it.
+func (tx *Tx) format() (int, error) {
+	text, err := tx.Setting("format")
+	if err != nil || text == "" {
+		return 0, err
+	}
+	format, err := strconv.Atoi(text)
+	if err != nil || format < 1 || format > Format {
+		return 0, fmt.Errorf("the workspace %s has format %s, and this Landfall knows formats up to %d; use a newer Landfall",
+			tx.db.options.Workspace, text, Format)
+	}
+	return format, nil
+}
+
+// Setting returns a value that is kept for the whole workspace, or "".
+func (tx *Tx) Setting(name string) (value string, err error) {
+	err = tx.Query("SELECT value FROM landfall_setting WHERE name = ?", name).Scan(&value)
+	return value, err
+}
+
+// SaveSetting keeps a value for the whole workspace.
+func (tx *Tx) SaveSetting(name, value string) error {
+	return tx.Exec("INSERT INTO landfall_setting VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value", name, value)
+}
+
+// Instance returns text that is the same after the record has moved, and differs in a copy of it.
+func (tx *Tx) Instance() (string, error) { return tx.db.backend.instance(tx) }
+
+// next returns a number from 1 up that the counter has never given before.
+func (tx *Tx) next(counter string) (id int64, err error) {
+	err = tx.Query(`INSERT INTO landfall_counter VALUES (?, 1)
+		ON CONFLICT (name) DO UPDATE SET value = landfall_counter.value + 1 RETURNING value`, counter).Scan(&id)
+	return id, err
+}

@@ -1,0 +1,170 @@
+package record
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/mattn/go-sqlite3"
+
+	"landfall/record/flock"
+)
+
+// FileName is the name of a SQLite record in its workspace.
+const FileName = "record.sqlite"
+
+const leasePrefix = "lease-"
+
+// sqlite keeps the record in a file of the workspace, and its locks beside it.
+type sqlite struct{ workspace string }
+
+func (s sqlite) path() string { return filepath.Join(s.workspace, FileName) }
+
+func (s sqlite) lockPath(name string) string { return filepath.Join(s.workspace, "locks", name) }
+
+func (s sqlite) open(context.Context) (*sql.DB, error) {
+	if _, err := os.Stat(s.path()); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("open the workspace: %w", err)
+	}
+	return openSQLite(s.path(), "rw")
+}
+
+// openSQLite sets a short busy timeout because SQLite's own wait cannot be
+// cancelled; begin does the long waiting.
+func openSQLite(path, mode string) (*sql.DB, error) {
+	name := url.URL{Scheme: "file", Path: path, RawQuery: "_busy_timeout=100&_stmt_cache_size=32&mode=" + mode}
+	return sql.Open("sqlite3", name.String())
+}
+
+// create builds the database under another name and renames it, so that nobody
+// sees it half made or has to switch it to WAL mode.
+func (s sqlite) create(ctx context.Context, fill func(*sql.DB) error) error {
+	release, err := flock.Acquire(ctx, s.lockPath("create"))
+	if err != nil {
+		return err
+	}
+	defer release()
+	if _, err := os.Stat(s.path()); err == nil {
+		return nil
+	}
+	unfinished := s.path() + ".new"
+	removeSQLite(unfinished)
+	defer removeSQLite(unfinished)
+	pool, err := openSQLite(unfinished, "rwc")
+	if err != nil {
+		return err
+	}
+	if err = fill(pool); err == nil {
+		_, err = pool.ExecContext(ctx, "PRAGMA journal_mode = WAL")
+	}
+	if err := errors.Join(err, pool.Close()); err != nil {
+		return err
+	}
+	removeSQLite(s.path()) // the log of a deleted record must not be replayed into this one
+	return install(unfinished, s.path())
+}
+
+func removeSQLite(path string) {
+	for _, suffix := range []string{"", "-journal", "-wal", "-shm"} {
+		os.Remove(path + suffix)
+	}
+}
+
+// install durably gives a finished file its name in the workspace.
+func install(finished, path string) error {
+	if err := Sync(finished); err != nil {
+		return err
+	}
+	if err := os.Rename(finished, path); err != nil {
+		return err
+	}
+	workspace := filepath.Dir(path)
+	_ = Sync(filepath.Dir(workspace)) // which we may have no right to read
+	return Sync(workspace)
+}
+
+// Sync waits until a file's content, or a directory's entries, are on disk.
+func Sync(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return file.Sync()
+}
+
+func (sqlite) begin(ctx context.Context, pool *sql.DB, a access) (*sql.Conn, error) {
+	// Each takes its lock at once, so that no later statement can find the database busy.
+	statements := [...]string{
+		read:         "BEGIN; PRAGMA schema_version",
+		write:        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; BEGIN IMMEDIATE",
+		writeLightly: "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
+	}[a]
+	for ctx.Err() == nil {
+		conn, err := start(context.WithoutCancel(ctx), pool, statements)
+		var failure sqlite3.Error
+		if !errors.As(err, &failure) || failure.Code != sqlite3.ErrBusy && failure.Code != sqlite3.ErrProtocol {
+			return conn, err
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return nil, ctx.Err()
+}
+
+// adapt hides cancellation from the driver, which would start a goroutine for
+// every row. Tx checks for it between rows.
+func (sqlite) adapt(ctx context.Context, statement string) (context.Context, string) {
+	return context.WithoutCancel(ctx), statement
+}
+
+func (sqlite) columnType(t ColumnType) string {
+	return [...]string{Integer: "BIGINT", Text: "VARCHAR", Boolean: "BIGINT", UUID: "VARCHAR", Timestamp: "VARCHAR", Bytes: "BLOB"}[t]
+}
+
+// instance is the file's inode, which a move keeps and a copy does not.
+func (s sqlite) instance(*Tx) (string, error) {
+	var status syscall.Stat_t
+	if err := syscall.Stat(s.path(), &status); err != nil {
+		return "", &fs.PathError{Op: "stat", Path: s.path(), Err: err}
+	}
+	return fmt.Sprint("inode ", status.Ino), nil
+}
+
+func (s sqlite) turn(ctx context.Context, _ *sql.DB, key uint64) (func(), error) {
+	return flock.Acquire(ctx, s.lockPath("turn-"+keyText(key)))
+}
+
+func (s sqlite) lease(ctx context.Context, _ *sql.DB, key uint64) (func(), error) {
+	return flock.Acquire(ctx, s.lockPath(leasePrefix+keyText(key)))
+}
+
+func (s sqlite) leases(*Tx) ([]uint64, error) {
+	entries, err := os.ReadDir(s.lockPath(""))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var keys []uint64
+	for _, entry := range entries {
+		key, err := strconv.ParseUint(strings.TrimPrefix(entry.Name(), leasePrefix), 16, 64)
+		if err != nil {
+			continue
+		}
+		if held, err := flock.Held(s.lockPath(entry.Name())); err != nil {
+			return nil, err
+		} else if held {
+			keys = append(keys, key)
+		}
+	}
+	return keys, nil
+}
