@@ -68,11 +68,8 @@ func (t *Tree) parseValue(at, depth int) int {
 	switch c := t.data[at]; {
 	case c == '"':
 		n.Kind = String
-		if t.Untyped {
-			n.Kind = Text
-		}
-		end, n.escaped = t.scanString(at + 1)
-		n.start, n.end = int32(at+1), int32(end-1)
+		end, n.Escaped = t.scanString(at + 1)
+		n.Start, n.End = int32(at+1), int32(end-1)
 		return end
 	case c-'0' <= 9 || c == '-':
 		n.Kind, end = Number, t.scanNumber(at)
@@ -83,7 +80,7 @@ func (t *Tree) parseValue(at, depth int) int {
 	default:
 		n.Kind, end = t.scanWord(at)
 	}
-	n.start, n.end = int32(at), int32(end)
+	n.Start, n.End = int32(at), int32(end)
 	return end
 }
 
@@ -114,7 +111,7 @@ func (t *Tree) parseNested(start, depth int, kind Kind, closer byte) int {
 		return t.unexpected(at, "a comma or "+string(closer))
 	}
 	n := &t.Nodes[self]
-	n.Kind, n.start, n.end, n.Next = kind, int32(start), int32(at+1), int32(len(t.Nodes))
+	n.Kind, n.Start, n.End, n.Next = kind, int32(start), int32(at+1), int32(len(t.Nodes))
 	return at + 1
 }
 

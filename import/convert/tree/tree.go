@@ -1,5 +1,4 @@
-// Package tree holds one nested record, such as a line of JSON or an XML
-// element, as a flat list of nodes that point into the record's bytes.
+// Package tree holds one JSON value as a flat list of nodes that point into its bytes.
 //
 //	var t tree.Tree
 //	err := t.Parse([]byte(`{"id": 1}`))
@@ -11,32 +10,29 @@ import "iter"
 // Kind says what a node is.
 type Kind uint8
 
-// The kinds of JSON, and Text for a value that does not say what it is.
+// The kinds of JSON.
 const (
 	Null Kind = iota
 	Bool
 	Number
 	String
-	Text
 	Array
 	Object
 )
 
 // Node is one value. The nodes inside it follow it directly.
 type Node struct {
-	Kind                Kind
-	escaped, keyEscaped bool
-	Next                int32 // the first node that is not inside this one
-	keyStart, keyEnd    int32
-	start, end          int32 // without the quotes of a string
+	Kind             Kind
+	Escaped          bool // a string whose bytes are not its Value
+	keyEscaped       bool
+	Next             int32 // the first node that is not inside this one
+	keyStart, keyEnd int32
+	Start, End       int32 // in the data, without the quotes of a string
 }
 
 // Tree is one record; node 0 is its root. It keeps its memory between records.
 type Tree struct {
 	Nodes []Node
-	// Untyped makes Parse give Text nodes for strings. It suits JSON that was
-	// made from a format with no types of its own.
-	Untyped bool
 
 	data       []byte
 	key, value []byte // room to undo escapes
@@ -65,19 +61,19 @@ func (t *Tree) Key(i int) []byte {
 // until the next call.
 func (t *Tree) Value(i int) []byte {
 	n := &t.Nodes[i]
-	if n.escaped {
-		return unescape(&t.value, t.data[n.start:n.end])
+	if n.Escaped {
+		return unescape(&t.value, t.data[n.Start:n.End])
 	}
-	return t.data[n.start:n.end]
+	return t.data[n.Start:n.End]
 }
 
 // AppendJSON appends a node as it was written, less the space between tokens.
 func (t *Tree) AppendJSON(dst []byte, i int) []byte {
 	switch n := &t.Nodes[i]; n.Kind {
-	case String, Text:
-		return append(dst, t.data[n.start-1:n.end+1]...)
+	case String:
+		return append(dst, t.data[n.Start-1:n.End+1]...)
 	case Array, Object:
-		dst = append(dst, t.data[n.start])
+		dst = append(dst, t.data[n.Start])
 		for child := range t.Children(i) {
 			if child > i+1 {
 				dst = append(dst, ',')
@@ -87,8 +83,8 @@ func (t *Tree) AppendJSON(dst []byte, i int) []byte {
 			}
 			dst = t.AppendJSON(dst, child)
 		}
-		return append(dst, t.data[n.end-1])
+		return append(dst, t.data[n.End-1])
 	default:
-		return append(dst, t.data[n.start:n.end]...)
+		return append(dst, t.data[n.Start:n.End]...)
 	}
 }

@@ -50,12 +50,14 @@ type Input struct {
 	Size      int64       // of At; for Stream, the size on disk, as a hint
 	BlockSize int         // about how many bytes make a chunk; never 0
 	Notice    func(string)
+	Declared  func(name string) (column.Type, bool) // may be nil
 }
 
 // File is an open file. Calls to it do not overlap, so they should leave what
 // work they can to its parts.
 type File interface {
 	// Columns returns the file's columns: names alone for Tables, and nil for Documents.
+	// A Typed column that can only be NULL has the zero type, and null arrays.
 	Columns() []column.Field
 	// Next cuts the next part, or returns io.EOF. It may reuse the memory of
 	// spare, which is nil or a finished part of any file of this format.
@@ -79,11 +81,12 @@ type Want struct {
 
 // Chunk is some well-formed records, by column, and the faults among them.
 type Chunk struct {
-	Lines  []int64              // for each row, the line on which it starts, or its number from 1
-	Text   []*convert.Cells     // Tables: beside Want.Columns. Documents: named, in order of first appearance
-	Arrays []arrow.Array        // Typed: beside Want.Columns
-	Faults []Fault              // by line
-	Raw    func(row int) []byte // a record without its line end; valid until the next call
+	Lines    []int64              // for each row, the line on which it starts, or its number from 1
+	Text     []*convert.Cells     // Tables: beside Want.Columns. Documents: named, in order of first appearance
+	Arrays   []arrow.Array        // Typed: beside Want.Columns
+	Failures [][]convert.Failure  // Typed: beside Arrays, the values that are NULL because no type holds them
+	Faults   []Fault              // by line
+	Raw      func(row int) []byte // a record without its line end; valid until the next call
 }
 
 // Fault is a malformed record. Message says what is wrong and how to mend it,
