@@ -1,0 +1,226 @@
+package engine
+
+/*
+#include <stdint.h>
+#include <stdlib.h>
+
+void landfallScanBind(void *info);
+void landfallScanInit(void *info);
+void landfallScanInitThread(void *info);
+void landfallScan(void *info, void *chunk);
+void landfallNotTable(void *info);
+void landfallLive(void *info, void *input, void *output);
+void landfallLabel(void *info, void *input, void *output);
+void landfallRelease(void *cell);
+
+// What package mapping leaves out of duckdb.h.
+int duckdb_execute_prepared_streaming(void *statement, void *result);
+void duckdb_unsafe_vector_assign_string_element_len(void *vector, uint64_t index, void *bytes, uint64_t length);
+
+typedef struct { uint64_t counts[3]; void *pointers[3]; } landfall_result;
+void *duckdb_fetch_chunk(landfall_result result);
+*/
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"runtime/cgo"
+	"runtime/debug"
+	"unsafe"
+
+	"github.com/duckdb/duckdb-go/v2/mapping"
+
+	"landfall/lake/column"
+)
+
+// FunctionPrefix starts the name of each function that this package adds to SQL.
+const FunctionPrefix = "landfall_"
+
+const (
+	scanFunction     = FunctionPrefix + "scan"
+	notTableFunction = FunctionPrefix + "not_a_table"
+	liveFunction     = FunctionPrefix + "live"
+	labelFunction    = FunctionPrefix + "label"
+)
+
+// The two views of a result must be the same size.
+var _ [unsafe.Sizeof(mapping.Result{})]byte = [C.sizeof_landfall_result]byte{}
+
+func executeStreaming(statement mapping.PreparedStatement, result *mapping.Result) mapping.State {
+	filled := new(mapping.Result) // on its own, as cgo inspects all of what a pointer points into
+	state := C.duckdb_execute_prepared_streaming(statement.Ptr, unsafe.Pointer(filled))
+	*result = *filled
+	return mapping.State(state)
+}
+
+func fetchChunk(result mapping.Result) mapping.DataChunk {
+	return mapping.DataChunk{Ptr: C.duckdb_fetch_chunk(*(*C.landfall_result)(unsafe.Pointer(&result)))}
+}
+
+// assignBytes sets one string of v to a copy of value, which may not be UTF-8.
+func assignBytes(v mapping.Vector, row int, value []byte) {
+	C.duckdb_unsafe_vector_assign_string_element_len(v.Ptr, C.uint64_t(row), unsafe.Pointer(&value[0]), C.uint64_t(len(value)))
+}
+
+// hold returns a C pointer that stands for value until DuckDB calls release.
+func hold[T any](value *T) (cell, release unsafe.Pointer) {
+	cell = C.malloc(C.sizeof_uintptr_t)
+	*(*cgo.Handle)(cell) = cgo.NewHandle(value)
+	return cell, C.landfallRelease
+}
+
+func held[T any](cell unsafe.Pointer) *T { return (*(*cgo.Handle)(cell)).Value().(*T) }
+
+//export landfallRelease
+func landfallRelease(cell unsafe.Pointer) {
+	handle := *(*cgo.Handle)(cell)
+	if pass, ok := handle.Value().(*readerPass); ok {
+		_ = guard(pass.Close) // the query is over, and has nobody left to tell
+	}
+	handle.Delete()
+	C.free(cell)
+}
+
+// guard turns a panic into an error, since none may unwind through C.
+func guard(f func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return f()
+}
+
+// serve runs the body of a callback, and hands any failure to DuckDB.
+func serve[Info any](info Info, extra unsafe.Pointer, setError func(Info, string), body func(*DB) error) {
+	db := held[DB](extra)
+	if err := guard(func() error { return body(db) }); err != nil {
+		setError(info, db.fail(err))
+	}
+}
+
+func (c *Conn) registerFunctions() error {
+	return errors.Join(
+		c.registerTableFunction(scanFunction, column.Int64, C.landfallScanBind),
+		c.registerTableFunction(notTableFunction, column.Varchar, C.landfallNotTable),
+		c.registerRowFunction(liveFunction, column.Boolean, C.landfallLive),
+		c.registerRowFunction(labelFunction, column.Int64, C.landfallLabel),
+	)
+}
+
+func (c *Conn) registerTableFunction(name string, parameter column.Kind, bind unsafe.Pointer) error {
+	f := mapping.CreateTableFunction()
+	defer mapping.DestroyTableFunction(&f)
+	logical := logicalType(parameter.Type())
+	defer mapping.DestroyLogicalType(&logical)
+	cell, release := hold(c.db)
+	mapping.TableFunctionSetName(f, name)
+	mapping.TableFunctionAddParameter(f, logical)
+	mapping.TableFunctionSetExtraInfo(f, cell, release)
+	mapping.TableFunctionSetBind(f, bind)
+	mapping.TableFunctionSetInit(f, C.landfallScanInit)
+	mapping.TableFunctionSetLocalInit(f, C.landfallScanInitThread)
+	mapping.TableFunctionSetFunction(f, C.landfallScan)
+	mapping.TableFunctionSupportsProjectionPushdown(f, true)
+	return registered(name, mapping.RegisterTableFunction(c.handle, f))
+}
+
+// registerRowFunction adds a function of (table, file index, row).
+func (c *Conn) registerRowFunction(name string, result column.Kind, body unsafe.Pointer) error {
+	f := mapping.CreateScalarFunction()
+	defer mapping.DestroyScalarFunction(&f)
+	for _, parameter := range []column.Kind{column.Int64, column.Uint64, column.Int64} {
+		logical := logicalType(parameter.Type())
+		mapping.ScalarFunctionAddParameter(f, logical)
+		mapping.DestroyLogicalType(&logical)
+	}
+	logical := logicalType(result.Type())
+	defer mapping.DestroyLogicalType(&logical)
+	cell, release := hold(c.db)
+	mapping.ScalarFunctionSetName(f, name)
+	mapping.ScalarFunctionSetReturnType(f, logical)
+	mapping.ScalarFunctionSetExtraInfo(f, cell, release)
+	mapping.ScalarFunctionSetFunction(f, body)
+	return registered(name, mapping.RegisterScalarFunction(c.handle, f))
+}
+
+func registered(name string, state mapping.State) error {
+	if state == mapping.StateError {
+		return fmt.Errorf("cannot register %s", name)
+	}
+	return nil
+}
+
+//export landfallScanBind
+func landfallScanBind(pointer unsafe.Pointer) {
+	info := mapping.BindInfo{Ptr: pointer}
+	serve(info, mapping.BindGetExtraInfo(info), mapping.BindSetError, func(db *DB) error {
+		bound, err := db.bindReader(info)
+		if err == nil {
+			cell, release := hold(bound)
+			mapping.BindSetBindData(info, cell, release)
+		}
+		return err
+	})
+}
+
+//export landfallScanInit
+func landfallScanInit(pointer unsafe.Pointer) {
+	info := mapping.InitInfo{Ptr: pointer}
+	serve(info, mapping.InitGetExtraInfo(info), mapping.InitSetError, func(*DB) error {
+		pass, err := held[boundReader](mapping.InitGetBindData(info)).start(info)
+		if err == nil {
+			cell, release := hold(pass)
+			mapping.InitSetInitData(info, cell, release)
+		}
+		return err
+	})
+}
+
+//export landfallScanInitThread
+func landfallScanInitThread(pointer unsafe.Pointer) {
+	cell, release := hold(&readerThread{})
+	mapping.InitSetInitData(mapping.InitInfo{Ptr: pointer}, cell, release)
+}
+
+//export landfallScan
+func landfallScan(pointer, chunk unsafe.Pointer) {
+	info := mapping.FunctionInfo{Ptr: pointer}
+	serve(info, mapping.FunctionGetExtraInfo(info), mapping.FunctionSetError, func(*DB) error {
+		pass := held[readerPass](mapping.FunctionGetInitData(info))
+		return held[readerThread](mapping.FunctionGetLocalInitData(info)).fill(pass, mapping.DataChunk{Ptr: chunk})
+	})
+}
+
+//export landfallNotTable
+func landfallNotTable(pointer unsafe.Pointer) {
+	info := mapping.BindInfo{Ptr: pointer}
+	serve(info, mapping.BindGetExtraInfo(info), mapping.BindSetError, func(*DB) error {
+		argument := mapping.BindGetParameter(info, 0)
+		defer mapping.DestroyValue(&argument)
+		name := "NULL"
+		if !mapping.IsNullValue(argument) {
+			name = mapping.GetVarchar(argument)
+		}
+		message := fmt.Sprintf("there is no table %s; to read a file, write FROM %s", column.QuoteName(name), column.QuoteText(name))
+		return &Error{Message: message, Offset: -1}
+	})
+}
+
+//export landfallLive
+func landfallLive(info, input, output unsafe.Pointer) {
+	serveRows(info, input, output, (*tableFile).markLive)
+}
+
+//export landfallLabel
+func landfallLabel(info, input, output unsafe.Pointer) {
+	serveRows(info, input, output, (*tableFile).label)
+}
+
+func serveRows[T any](pointer, input, output unsafe.Pointer, f func(*tableFile, []int64, []T) error) {
+	info := mapping.FunctionInfo{Ptr: pointer}
+	serve(info, mapping.ScalarFunctionGetExtraInfo(info), mapping.ScalarFunctionSetError, func(db *DB) error {
+		return mapRows(db, mapping.DataChunk{Ptr: input}, mapping.Vector{Ptr: output}, f)
+	})
+}

@@ -1,0 +1,139 @@
+// Package engine runs SQL. It is the only user of DuckDB.
+//
+// A DB is an empty in-memory database. Rows enter it from a registered Reader
+// or from parquet files (TableSQL), and leave it as a stream of batches (Rows).
+// Both directions copy straight between DuckDB's vectors and Arrow's layout, so
+// neither side ever holds the other's memory.
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/duckdb/duckdb-go/v2/mapping"
+
+	"landfall/lake/column"
+)
+
+// Config is what a DB may use.
+type Config struct {
+	Memory   int64    // bytes, past which work spills; 0 for most of the machine's
+	Threads  int      // 0 for one per core; with 1, each query runs on its caller's goroutine
+	TempDir  string   // where to make a spill directory, should one be needed; "" for the system's
+	Confined bool     // queries open no file outside Allowed, and change no setting
+	Allowed  []string // directories that a confined DB may read
+}
+
+// DB is a database. It is safe for concurrent use.
+type DB struct {
+	handle   mapping.Database
+	spillDir string
+
+	conns    registry[*Conn] // by DuckDB's connection id
+	readers  registry[*registeredReader]
+	tables   registry[[]*tableFile]
+	failures registry[error] // Go errors on their way through DuckDB
+}
+
+// Open starts a database. Its time zone is UTC, and it never installs or loads
+// an extension by itself.
+func Open(config Config) (*DB, error) {
+	if config.TempDir == "" {
+		config.TempDir = os.TempDir()
+	}
+	spillDir, err := filepath.Abs(filepath.Join(config.TempDir, "landfall-spill-"+rand.Text()))
+	if err != nil {
+		return nil, err
+	}
+	db := &DB{spillDir: spillDir}
+	if err := db.open(config); err != nil {
+		return nil, fmt.Errorf("start the query engine: %w", err)
+	}
+	if err := db.setUp(config); err != nil {
+		return nil, errors.Join(fmt.Errorf("set up the query engine: %w", err), db.Close())
+	}
+	return db, nil
+}
+
+func (db *DB) open(config Config) error {
+	settings := map[string]string{
+		"autoinstall_known_extensions": "false",
+		"autoload_known_extensions":    "false",
+		"allow_community_extensions":   "false",
+		"allow_persistent_secrets":     "false",
+		"temp_directory":               db.spillDir,
+	}
+	if config.Memory > 0 {
+		settings["memory_limit"] = strconv.FormatInt(config.Memory, 10) + "B"
+	}
+	if config.Threads > 0 {
+		settings["threads"] = strconv.Itoa(config.Threads)
+	}
+	var options mapping.Config
+	mapping.CreateConfig(&options)
+	defer mapping.DestroyConfig(&options)
+	for name, value := range settings {
+		if mapping.SetConfig(options, name, value) == mapping.StateError {
+			return fmt.Errorf("%s cannot be %s", name, value)
+		}
+	}
+	var message string
+	if mapping.OpenExt("", &db.handle, options, &message) == mapping.StateError {
+		return errors.New(message)
+	}
+	return nil
+}
+
+func (db *DB) setUp(config Config) error {
+	conn, err := db.Connect()
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if err := conn.registerFunctions(); err != nil {
+		return err
+	}
+	statements := []string{"SET GLOBAL TimeZone = 'UTC'", "SET GLOBAL Calendar = 'gregorian'", "SET GLOBAL errors_as_json = true"}
+	// DuckDB answers an unknown table name that looks like a file name by calling
+	// one of these. Its readers follow other rules than ours, so shadow them.
+	for _, name := range []string{"read_csv_auto", "read_json_auto", "parquet_scan", "read_duckdb"} {
+		statements = append(statements, fmt.Sprintf("CREATE MACRO %s(path) AS TABLE FROM %s(path)", name, notTableFunction))
+	}
+	if config.Confined {
+		allowed, err := allowedList(config.Allowed)
+		if err != nil {
+			return err
+		}
+		statements = append(statements,
+			"SET allowed_directories = "+allowed, "SET enable_external_access = false", "SET lock_configuration = true")
+	}
+	return conn.Exec(context.Background(), strings.Join(statements, ";"))
+}
+
+func allowedList(dirs []string) (string, error) {
+	var items []string
+	for _, dir := range dirs {
+		dir, err := filepath.Abs(dir)
+		if err != nil {
+			return "", err
+		}
+		items = append(items, column.QuoteText(dir), column.QuoteText(literalPath(dir)))
+	}
+	return "[" + strings.Join(items, ", ") + "]", nil
+}
+
+// Close closes the connections that are still open, which must be idle, frees
+// the database and removes what it spilled.
+func (db *DB) Close() error {
+	for _, conn := range db.conns.all() {
+		conn.Close()
+	}
+	mapping.Close(&db.handle)
+	return os.RemoveAll(db.spillDir)
+}

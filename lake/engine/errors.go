@@ -1,0 +1,51 @@
+package engine
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Error is DuckDB's refusal of a statement. It does not quote the SQL, which
+// may have been rewritten since the user saw it.
+type Error struct {
+	Message string
+	Offset  int // bytes into the SQL, or -1
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// failureMark precedes the number of a Go error in a message given to DuckDB.
+const failureMark = "landfall failure #"
+
+// fail keeps err and returns a message from which decodeError recovers it.
+func (db *DB) fail(err error) string {
+	return failureMark + strconv.FormatInt(db.failures.add(err), 10)
+}
+
+func (db *DB) decodeError(message string) error {
+	if _, number, found := strings.Cut(message, failureMark); found {
+		var id int64
+		_, _ = fmt.Sscanf(number, "%d", &id)
+		if err, ok := db.failures.get(id); ok {
+			db.failures.remove(id)
+			return err
+		}
+	}
+	var report struct {
+		Type     string `json:"exception_type"`
+		Message  string `json:"exception_message"`
+		Position string `json:"position"`
+	}
+	start := strings.IndexByte(message, '{')
+	if start < 0 || json.Unmarshal([]byte(message[start:]), &report) != nil || report.Type == "" {
+		message, _, _ = strings.Cut(message, "\nLINE ")
+		return &Error{Message: strings.TrimSpace(message), Offset: -1}
+	}
+	offset, err := strconv.Atoi(report.Position)
+	if err != nil {
+		offset = -1
+	}
+	return &Error{Message: report.Type + " Error: " + strings.TrimSpace(report.Message), Offset: offset}
+}

@@ -1,0 +1,158 @@
+package engine
+
+import (
+	"context"
+	"strings"
+
+	"github.com/duckdb/duckdb-go/v2/mapping"
+
+	"landfall/lake/column"
+)
+
+// Kind is what a statement does.
+type Kind string
+
+// The kinds of statement. DESCRIBE, SHOW, SUMMARIZE, PIVOT and a PRAGMA that
+// only reports are all Select; USE and SET VARIABLE are Set; INSTALL is Load.
+const (
+	Select      Kind = "SELECT"
+	Explain     Kind = "EXPLAIN"
+	Insert      Kind = "INSERT"
+	Update      Kind = "UPDATE"
+	Delete      Kind = "DELETE"
+	Create      Kind = "CREATE"
+	Alter       Kind = "ALTER"
+	Drop        Kind = "DROP"
+	Copy        Kind = "COPY"
+	Set         Kind = "SET"
+	Pragma      Kind = "PRAGMA"
+	Call        Kind = "CALL"
+	Transaction Kind = "TRANSACTION"
+	Load        Kind = "LOAD"
+	Attach      Kind = "ATTACH"
+	Other       Kind = "OTHER"
+)
+
+var statementKinds = [...]Kind{
+	mapping.StatementTypeSelect:      Select,
+	mapping.StatementTypeExplain:     Explain,
+	mapping.StatementTypeInsert:      Insert,
+	mapping.StatementTypeUpdate:      Update,
+	mapping.StatementTypeDelete:      Delete,
+	mapping.StatementTypeCreate:      Create,
+	mapping.StatementTypeAlter:       Alter,
+	mapping.StatementTypeDrop:        Drop,
+	mapping.StatementTypeCopy:        Copy,
+	mapping.StatementTypeSet:         Set,
+	mapping.StatementTypeVariableSet: Set,
+	mapping.StatementTypePragma:      Pragma,
+	mapping.StatementTypeCall:        Call,
+	mapping.StatementTypeTransaction: Transaction,
+	mapping.StatementTypeLoad:        Load,
+	mapping.StatementTypeAttach:      Attach,
+}
+
+// Statement is a bound statement, which can run many times.
+type Statement struct {
+	conn   *Conn
+	handle mapping.PreparedStatement
+}
+
+// Prepare binds exactly one statement. A PIVOT that does not list its values
+// reads its input here, to find them.
+func (c *Conn) Prepare(ctx context.Context, sql string) (*Statement, error) {
+	if err := checkText(sql); err != nil {
+		return nil, err
+	}
+	run, err := c.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer run.end()
+	var steps mapping.ExtractedStatements
+	count := mapping.ExtractStatements(c.handle, sql, &steps)
+	defer mapping.DestroyExtracted(&steps)
+	if message := mapping.ExtractStatementsError(steps); message != "" {
+		return nil, run.error(message)
+	}
+	if count == 0 || count > 1 && c.hasSeparator(sql) {
+		return nil, &Error{Message: "expected exactly one statement", Offset: -1}
+	}
+	// DuckDB expands some statements into several steps, of which the last gives the result.
+	for i := range count - 1 {
+		if err := c.runStep(run, steps, i); err != nil {
+			return nil, err
+		}
+	}
+	return c.prepareStep(run, steps, count-1)
+}
+
+// hasSeparator reports whether a semicolon in sql stands between statements. A
+// parenthesis in its place is a syntax error, except in a literal or comment.
+func (c *Conn) hasSeparator(sql string) bool {
+	var steps mapping.ExtractedStatements
+	defer mapping.DestroyExtracted(&steps)
+	return mapping.ExtractStatements(c.handle, strings.ReplaceAll(strings.TrimRight(sql, "; \t\r\n"), ";", ")"), &steps) == 0
+}
+
+func (c *Conn) prepareStep(run *run, steps mapping.ExtractedStatements, i mapping.IdxT) (*Statement, error) {
+	s := &Statement{conn: c}
+	if mapping.PrepareExtractedStatement(c.handle, steps, i, &s.handle) == mapping.StateError {
+		defer s.Close()
+		return nil, run.error(mapping.PrepareError(s.handle))
+	}
+	return s, nil
+}
+
+func (c *Conn) runStep(run *run, steps mapping.ExtractedStatements, i mapping.IdxT) error {
+	s, err := c.prepareStep(run, steps, i)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	var result mapping.Result
+	defer mapping.DestroyResult(&result)
+	if mapping.ExecutePrepared(s.handle, &result) == mapping.StateError {
+		return run.error(mapping.ResultError(&result))
+	}
+	return nil
+}
+
+// Kind returns what the statement does.
+func (s *Statement) Kind() Kind {
+	if t := int(mapping.PreparedStatementType(s.handle)); t < len(statementKinds) && statementKinds[t] != "" {
+		return statementKinds[t]
+	}
+	return Other
+}
+
+// ResultColumn is a column of any type that DuckDB has, storable or not.
+type ResultColumn struct {
+	Name string
+	Type string // such as HUGEINT, DECIMAL(9,2) or STRUCT("a" JSON)[]; an ENUM does not list its values
+}
+
+// Columns returns the names and types of the statement's result.
+func (s *Statement) Columns() []ResultColumn {
+	columns := make([]ResultColumn, mapping.PreparedStatementColumnCount(s.handle))
+	for i, t := range s.types() {
+		columns[i] = ResultColumn{Name: t.name, Type: t.String()}
+	}
+	return columns
+}
+
+// Fields returns the statement's result columns as a table would store them,
+// or an error that names a column that no table can, and a cast for it.
+func (s *Statement) Fields() ([]column.Field, error) { return storedFields(s.types()) }
+
+func (s *Statement) types() []vectorType {
+	types := make([]vectorType, mapping.PreparedStatementColumnCount(s.handle))
+	for i := range types {
+		at := mapping.IdxT(i)
+		types[i] = takeType(mapping.PreparedStatementColumnName(s.handle, at), mapping.PreparedStatementColumnLogicalType(s.handle, at))
+	}
+	return types
+}
+
+// Close frees the statement. Rows that it has returned stay open.
+func (s *Statement) Close() { mapping.DestroyPrepare(&s.handle) }

@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/duckdb/duckdb-go/v2/mapping"
+
+	"landfall/lake/column"
+)
+
+// Table is rows kept in parquet files.
+type Table struct {
+	Columns []column.Field // found in each file by field id
+	Files   []File
+}
+
+// File is one file of a Table. Its functions are called from DuckDB's threads.
+type File struct {
+	Path    string                   // absolute; never taken as a pattern
+	Deleted func() ([]uint64, error) // a set bit for each deleted row; called at most once; nil for none
+	Label   func(row int64) int64    // needed only for Extras.Label
+}
+
+// Extras names BIGINT columns to add after a table's own. "" adds none.
+type Extras struct {
+	File  string // the index in Table.Files
+	Row   string // the position in that file, counting deleted rows
+	Label string // File.Label of that position
+}
+
+// TableSQL returns a query for the rows of t that are not deleted, which works
+// on every connection until release is called.
+func (db *DB) TableSQL(t Table, x Extras) (query string, release func()) {
+	if len(t.Files) == 0 {
+		return emptyTableSQL(t.Columns, x), func() {}
+	}
+	// Files without deletes are scanned apart, unless rows must know their place.
+	var plain, tracked []*tableFile
+	for _, f := range t.Files {
+		if f.Deleted == nil && x == (Extras{}) {
+			plain = append(plain, &tableFile{File: f})
+		} else {
+			tracked = append(tracked, &tableFile{File: f})
+		}
+	}
+	id := db.tables.add(tracked)
+	var scans []string
+	for _, files := range [][]*tableFile{plain, tracked} {
+		if len(files) > 0 {
+			scans = append(scans, scanSQL(id, t.Columns, files, x))
+		}
+	}
+	return strings.Join(scans, " UNION ALL "), func() { db.tables.remove(id) }
+}
+
+func emptyTableSQL(columns []column.Field, x Extras) string {
+	var items []string
+	for _, f := range columns {
+		items = append(items, fmt.Sprintf("NULL::%s AS %s", f.Type, column.QuoteName(f.Name)))
+	}
+	return "SELECT " + strings.Join(x.appendItems(items, "NULL", "NULL", "NULL"), ", ") + " WHERE false"
+}
+
+func (x Extras) appendItems(items []string, file, row, label string) []string {
+	for _, extra := range []struct{ name, value string }{{x.File, file}, {x.Row, row}, {x.Label, label}} {
+		if extra.name != "" {
+			items = append(items, extra.value+"::BIGINT AS "+column.QuoteName(extra.name))
+		}
+	}
+	return items
+}
+
+// scanSQL reads columns under names of its own, so that none can hide DuckDB's
+// file_index and file_row_number.
+func scanSQL(id int64, columns []column.Field, files []*tableFile, x Extras) string {
+	var items, schema, paths []string
+	for i, f := range columns {
+		items = append(items, fmt.Sprintf("c%d AS %s", i, column.QuoteName(f.Name)))
+		schema = append(schema, fmt.Sprintf("%d: {name: 'c%d', type: %s, default_value: NULL}", f.ID, i, column.QuoteText(f.Type.String())))
+	}
+	for _, f := range files {
+		paths = append(paths, column.QuoteText(literalPath(f.Path)))
+	}
+	place := fmt.Sprintf("(%d, file_index, file_row_number)", id)
+	items = x.appendItems(items, "file_index", "file_row_number", labelFunction+place)
+	query := fmt.Sprintf("SELECT %s FROM system.main.read_parquet([%s], hive_partitioning = false, schema = MAP {%s})",
+		strings.Join(items, ", "), strings.Join(paths, ", "), strings.Join(schema, ", "))
+	if slices.ContainsFunc(files, func(f *tableFile) bool { return f.Deleted != nil }) {
+		query += " WHERE " + liveFunction + place
+	}
+	return query
+}
+
+// literalPath returns the pattern that matches only path.
+func literalPath(path string) string {
+	if !strings.ContainsAny(path, "*?[") {
+		return path
+	}
+	return strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]").Replace(path)
+}
+
+type tableFile struct {
+	File
+	once    sync.Once
+	deleted []uint64
+	err     error
+}
+
+// markLive sets live[i] to whether rows[i] is not deleted.
+func (f *tableFile) markLive(rows []int64, live []bool) error {
+	if f.Deleted != nil {
+		f.once.Do(func() { f.deleted, f.err = f.Deleted() })
+	}
+	deleted := f.deleted
+	for i, row := range rows {
+		word := uint64(row) / 64
+		live[i] = word >= uint64(len(deleted)) || deleted[word]>>(row&63)&1 == 0
+	}
+	return f.err
+}
+
+func (f *tableFile) label(rows, labels []int64) error {
+	for i, row := range rows {
+		labels[i] = f.Label(row)
+	}
+	return nil
+}
+
+// mapRows computes a function of (table, file index, row), calling f once for
+// each run of rows from one file.
+func mapRows[T any](db *DB, input mapping.DataChunk, output mapping.Vector, f func(*tableFile, []int64, []T) error) error {
+	n := int(mapping.DataChunkGetSize(input))
+	if n == 0 {
+		return nil
+	}
+	files, _ := db.tables.get(slots[int64](mapping.DataChunkGetVector(input, 0), n)[0])
+	indexes := slots[uint64](mapping.DataChunkGetVector(input, 1), n)
+	rows, out := slots[int64](mapping.DataChunkGetVector(input, 2), n), slots[T](output, n)
+	for from, to := 0, 0; from < n; from = to {
+		index := indexes[from]
+		for to < n && indexes[to] == index {
+			to++
+		}
+		if index >= uint64(len(files)) {
+			return errReleased
+		}
+		if err := f(files[index], rows[from:to], out[from:to]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
