@@ -1,0 +1,85 @@
+package parquet
+
+import (
+	"encoding/binary"
+
+	format "github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/klauspost/compress/s2"
+)
+
+const (
+	snappyBlock = 64 << 10 // as far back as a two-byte offset reaches
+	minSearch   = 64       // shorter blocks are not searched for matches
+	minVerdict  = 512      // shorter blocks say nothing of those to come
+	maxRest     = 16       // blocks stored as they are before searching again
+	longLiteral = 61 << 2  // the tag of a literal whose length follows in two bytes
+)
+
+// compressor makes snappy pages, and stops searching for matches while that
+// saves under an eighth, as in packed integers and measured floats.
+type compressor struct {
+	encoding format.Encoding
+	head     search
+	body     search
+}
+
+// search tracks whether compressing one part of successive pages pays.
+type search struct {
+	rest, lastRest int // in blocks
+}
+
+// appendPage appends head and body as one snappy stream. That is its length and
+// then literals and copies, so blocks that were compressed apart can be joined.
+func (c *compressor) appendPage(dst, head, body []byte, encoding format.Encoding) []byte {
+	if encoding != c.encoding {
+		*c = compressor{encoding: encoding}
+	}
+	size := len(head) + len(body)
+	whole, _ := extend(dst, size+size/1024+2*maxOverhead(size))
+	dst = binary.AppendUvarint(whole[:len(dst)], uint64(size))
+	return c.body.append(c.head.append(dst, head), body)
+}
+
+// maxOverhead returns the room beyond a block's size that compressing it needs.
+func maxOverhead(size int) int {
+	size = min(size, snappyBlock)
+	return s2.MaxEncodedLen(size) - size + binary.MaxVarintLen32
+}
+
+func (s *search) append(dst, data []byte) []byte {
+	for len(data) > 0 {
+		// Blocks of even size leave no short one, which would compress badly.
+		blocks := (len(data) + snappyBlock - 1) / snappyBlock
+		size := (len(data) + blocks - 1) / blocks
+		dst, data = s.appendBlock(dst, data[:size]), data[size:]
+	}
+	return dst
+}
+
+func (s *search) appendBlock(dst, block []byte) []byte {
+	if len(block) < minSearch || s.rest > 0 {
+		s.rest = max(s.rest-1, 0)
+		dst = binary.LittleEndian.AppendUint16(append(dst, longLiteral), uint16(len(block)-1))
+		return append(dst, block...)
+	}
+	stream := s2.EncodeSnappy(dst[len(dst):], block)
+	if len(block) >= minVerdict && len(stream) > len(block)-len(block)/8 {
+		s.lastRest = min(4*s.lastRest+4, maxRest)
+		s.rest = s.lastRest
+	}
+	_, prefix := binary.Uvarint(stream)
+	return append(dst, stream[prefix:]...)
+}
+
+// fastSnappy is a private name for snappy, under which arrow-go compresses
+// dictionary pages at the level of the others instead of its slower one.
+const fastSnappy = compress.Compression(-1)
+
+type fastCodec struct{ compress.Codec }
+
+func (fastCodec) EncodeLevel(dst, src []byte, _ int) []byte { return s2.EncodeSnappy(dst, src) }
+
+func (fastCodec) CompressBound(size int64) int64 { return int64(s2.MaxEncodedLen(int(size))) }
+
+func init() { compress.RegisterCodec(fastSnappy, fastCodec{}) }

@@ -1,0 +1,165 @@
+package parquet
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	format "github.com/apache/arrow-go/v18/parquet"
+
+	"landfall/lake/column"
+)
+
+// texts encodes strings of bytes of any length. Values are looked up as they
+// arrive, so those in the dictionary are never copied.
+type texts struct {
+	lexicon
+	indices []uint16 // the open page, until the dictionary is abandoned
+
+	lengths  []int32 // the open page after that
+	data     []byte
+	borrowed []byte // stands in for data when one array fills the page
+
+	bounds textBounds
+}
+
+func newTexts(pageValues int) *texts {
+	return &texts{lexicon: lexicon{dictionary: newDictionary(pageValues), offsets: []int32{0}}}
+}
+
+func (t *texts) add(array arrow.Array, rows []int32) error {
+	offsets, data := column.Bytes(array)
+	if !t.abandoned {
+		var added []uint16
+		before := len(t.indices)
+		if t.indices, added = extend(t.indices, len(rows)); t.index(added, offsets, data, rows) {
+			return nil
+		}
+		t.spellOut(t.indices[:before])
+	}
+	t.addPlain(offsets, data, rows)
+	return nil
+}
+
+// spellOut abandons the dictionary, and turns the open page back into values.
+func (t *texts) spellOut(indices []uint16) {
+	rows := make([]int32, len(indices))
+	for i, entry := range indices {
+		rows[i] = int32(entry)
+		t.lengths = append(t.lengths, int32(len(t.entry(int(entry)))))
+		t.data = append(t.data, t.entry(int(entry))...)
+	}
+	t.bounds.widen(t.offsets, t.content, rows)
+	t.indices = t.indices[:0]
+	t.abandon()
+	t.truncate(t.used)
+}
+
+func (t *texts) addPlain(offsets []int32, data []byte, rows []int32) {
+	t.bounds.widen(offsets, data, rows)
+	var lengths []int32
+	var size int32
+	t.lengths, lengths = extend(t.lengths, len(rows))
+	for i, row := range rows {
+		lengths[i] = offsets[row+1] - offsets[row]
+		size += lengths[i]
+	}
+	span := data[offsets[rows[0]]:offsets[rows[len(rows)-1]+1]]
+	switch {
+	case len(span) > int(size): // some NULL has bytes of its own
+		for _, row := range rows {
+			t.data = append(t.data, data[offsets[row]:offsets[row+1]]...)
+		}
+	case len(span) >= pageBytes:
+		t.borrowed = span
+	default:
+		var added []byte
+		t.data, added = extend(t.data, len(span))
+		copy(added, span)
+	}
+}
+
+func (t *texts) endPage(head []byte) (_, body []byte, _ format.Encoding) {
+	if !t.abandoned {
+		t.used = len(t.keys)
+		head, t.indices = appendIndices(head, t.indices, t.used), recycle(t.indices)
+		return head, nil, format.Encodings.RLEDict
+	}
+	head, body = appendDeltas(head, t.lengths), t.data
+	if t.borrowed != nil {
+		head, body = append(head, t.data...), t.borrowed
+	}
+	t.lengths, t.data, t.borrowed = recycle(t.lengths), recycle(t.data), nil
+	return head, body, format.Encodings.DeltaLengthByteArray
+}
+
+func (t *texts) size() (open, dictionary int) {
+	return 2*len(t.indices) + 4*len(t.lengths) + len(t.data) + len(t.borrowed), t.lexicon.size()
+}
+
+func (t *texts) endChunk(buffer []byte) (dictionary []byte, entries int, _ bounds) {
+	entries = len(t.keys)
+	for i := range entries {
+		entry := t.entry(i)
+		buffer = append(binary.LittleEndian.AppendUint32(buffer, uint32(len(entry))), entry...)
+		t.bounds.include(entry)
+	}
+	found := t.bounds.exact()
+	t.bounds = textBounds{}
+	t.restart()
+	t.truncate(0)
+	return buffer, entries, found
+}
+
+// maxBound is the length of the longest text that serves as a bound.
+const maxBound = 256
+
+// textBounds is the least and the greatest text, each cut a byte past maxBound.
+type textBounds struct {
+	started               bool
+	low, high             []byte
+	lowPrefix, highPrefix uint64
+}
+
+// widen includes those rows. Most are told to be within the bounds by their
+// first eight bytes.
+func (b *textBounds) widen(offsets []int32, data []byte, rows []int32) {
+	for _, row := range rows {
+		from, to := int(offsets[row]), int(offsets[row+1])
+		if from+8 <= len(data) {
+			prefix := binary.BigEndian.Uint64(data[from:from+8]) & prefixMasks[min(uint(to-from), 8)]
+			if b.lowPrefix < prefix && prefix < b.highPrefix {
+				continue
+			}
+		}
+		b.include(data[from:to])
+	}
+}
+
+var prefixMasks = [9]uint64{0, 0xff << 56, 0xffff << 48, 0xffffff << 40, 0xffffffff << 32,
+	0xffffffffff << 24, 0xffffffffffff << 16, 0xffffffffffffff << 8, 0xffffffffffffffff}
+
+func (b *textBounds) include(text []byte) {
+	text = text[:min(len(text), maxBound+1)]
+	if !b.started || bytes.Compare(text, b.low) < 0 {
+		b.low, b.lowPrefix = append(b.low[:0], text...), prefixOf(text)
+	}
+	if !b.started || bytes.Compare(text, b.high) > 0 {
+		b.high, b.highPrefix = append(b.high[:0], text...), prefixOf(text)
+	}
+	b.started = true
+}
+
+func prefixOf(text []byte) uint64 {
+	var prefix [8]byte
+	copy(prefix[:], text)
+	return binary.BigEndian.Uint64(prefix[:])
+}
+
+func (b *textBounds) exact() bounds {
+	if !b.started || len(b.low) > maxBound || len(b.high) > maxBound {
+		return bounds{}
+	}
+	// The footer would take nil for no bound, rather than for the empty text.
+	return bounds{known: true, low: append([]byte{}, b.low...), high: append([]byte{}, b.high...)}
+}
