@@ -27,7 +27,7 @@ func (d *directory) Open(ctx context.Context, listed File) (Handle, error) {
 	// O_NONBLOCK, in case a FIFO has taken the file's place.
 	file, err := d.OpenFile(listed.Path, os.O_RDONLY|unix.O_NONBLOCK, 0)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, changed(listed)
+		return nil, changed(listed.Path)
 	}
 	if err != nil {
 		return nil, d.unreadable(listed.Path, err)
@@ -40,7 +40,7 @@ func (d *directory) Open(ctx context.Context, listed File) (Handle, error) {
 	return f, nil
 }
 
-func changed(file File) error { return fmt.Errorf("%s: %w", file.Path, ErrChanged) }
+func changed(path string) error { return fmt.Errorf("%s: %w", path, ErrChanged) }
 
 func (f *localFile) checkUnchanged() error {
 	var stat unix.Stat_t
@@ -48,7 +48,7 @@ func (f *localFile) checkUnchanged() error {
 		return fmt.Errorf("cannot read %s: %w", f.listed.Path, err)
 	}
 	if stamp, _, _ := strings.Cut(f.listed.Stamp, doubtMark); stamp != stampOf(&stat) {
-		return changed(f.listed)
+		return changed(f.listed.Path)
 	}
 	return nil
 }

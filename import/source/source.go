@@ -47,17 +47,19 @@ var ErrChanged = errors.New("the file changed while it was being read; try again
 
 // Open returns the files under location, which no glob or link can leave.
 // Wildcards pass over the directory skip.
-func Open(_ context.Context, location, skip string) (Files, error) {
+func Open(ctx context.Context, location, skip string) (Files, error) {
 	location, err := Expand(location)
 	if err != nil {
 		return nil, err
 	}
+	if IsRemote(location) {
+		return openStore(ctx, location)
+	}
 	return openDirectory(location, skip)
 }
 
-// Anywhere returns the files that a plain query may read: its globs are
-// relative to the current directory, absolute, or object-store URLs.
-func Anywhere(skip string) Files { return &directory{tree: wholeDisk{}, skip: skip} }
+// IsRemote reports whether a location is a URL, and not a directory.
+func IsRemote(location string) bool { return strings.Contains(location, "://") }
 
 // Compare orders paths as sources do: name by name, with runs of digits
 // compared as numbers. Only equal paths compare as equal.
