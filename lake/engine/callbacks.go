@@ -106,6 +106,7 @@ func (c *Conn) registerFunctions() error {
 		c.registerTableFunction(notTableFunction, column.Varchar, C.landfallNotTable),
 		c.registerRowFunction(liveFunction, column.Boolean, C.landfallLive),
 		c.registerRowFunction(labelFunction, column.Int64, C.landfallLabel),
+		c.registerChunkFunction(),
 	)
 }
 

@@ -24,6 +24,7 @@ type Conn struct {
 	id     int64
 	run    atomic.Pointer[run] // the latest; readers take their context from it
 	rows   *Rows               // the open result, if any
+	caster *caster             // if the connection is one's own
 }
 
 // Connect opens a connection.

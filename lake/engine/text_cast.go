@@ -1,0 +1,189 @@
+package engine
+
+/*
+void landfallChunkBind(void *info);
+void landfallChunkInit(void *info);
+void landfallChunk(void *info, void *chunk);
+*/
+import "C"
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/duckdb/duckdb-go/v2/mapping"
+
+	"landfall/lake/column"
+)
+
+// chunkFunction gives the chunk that its connection's caster holds.
+const chunkFunction = FunctionPrefix + "chunk"
+
+// A cast asks for a column of a result as text.
+type cast struct {
+	column int
+	json   bool
+}
+
+// A caster has DuckDB spell the chunks of a result, through a second connection.
+// Wrapping the statement in a cast would not serve CALL, PRAGMA or RETURNING.
+type caster struct {
+	source    *Rows
+	casts     []cast
+	conn      *Conn
+	statement *Statement
+	chunk     mapping.DataChunk // until chunkFunction takes it
+}
+
+func newCaster(ctx context.Context, source *Rows, casts []cast, locale string) (*caster, error) {
+	conn, err := source.conn.db.Connect()
+	if err != nil {
+		return nil, err
+	}
+	c := &caster{source: source, casts: casts, conn: conn}
+	conn.caster = c
+	items := make([]string, len(casts))
+	for i, cast := range casts {
+		if items[i] = fmt.Sprintf("c%d::VARCHAR", i); cast.json {
+			items[i] = fmt.Sprintf("to_json(c%d)", i)
+		}
+	}
+	if locale != "" {
+		err = conn.Exec(ctx, locale)
+	}
+	if err == nil {
+		c.statement, err = conn.Prepare(ctx, "SELECT "+strings.Join(items, ", ")+" FROM "+chunkFunction+"()")
+	}
+	if err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// localeFor returns the statements that make another connection spell the
+// result of s as this one would.
+func (c *Conn) localeFor(ctx context.Context, s *Statement) (string, error) {
+	if !slices.ContainsFunc(s.types(), vectorType.mayHoldZone) {
+		return "", nil
+	}
+	rows, err := c.QueryText(ctx, "SELECT current_setting('TimeZone'), current_setting('Calendar')", AsText)
+	if err != nil {
+		return "", err
+	}
+	defer rows.Close()
+	settings, err := rows.Next()
+	if err != nil {
+		return "", err
+	}
+	zone, _ := settings[0].At(0)
+	calendar, _ := settings[1].At(0)
+	return fmt.Sprintf("SET SESSION TimeZone = %s; SET SESSION Calendar = %s",
+		column.QuoteText(string(zone)), column.QuoteText(string(calendar))), rows.rows.drain()
+}
+
+func (t vectorType) mayHoldZone() bool {
+	switch t.id {
+	case mapping.TypeTimestampTZ, typeTimestampTZNS, mapping.TypeUnion, mapping.TypeVariant, mapping.TypeInvalid:
+		return true
+	default:
+		return slices.ContainsFunc(t.children, vectorType.mayHoldZone)
+	}
+}
+
+// fill spells the caster's columns of chunk into batch.
+func (c *caster) fill(batch []Texts, chunk mapping.DataChunk) error {
+	c.chunk = chunk
+	rows, err := c.statement.start(c.source.run.caller)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	spelled, err := rows.fetch()
+	if err != nil {
+		return err
+	}
+	defer mapping.DestroyDataChunk(&spelled)
+	if mapping.DataChunkGetSize(spelled) != mapping.DataChunkGetSize(chunk) {
+		return errors.New("internal error: a cast split its chunk")
+	}
+	for i, cast := range c.casts {
+		batch[cast.column].fill(spellStrings, spelled, i)
+	}
+	return rows.drain()
+}
+
+func (c *caster) close() {
+	c.statement.Close()
+	c.conn.Close()
+}
+
+// drain runs a statement to its end, which commits it.
+func (r *Rows) drain() error {
+	for {
+		chunk, err := r.fetch()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		mapping.DestroyDataChunk(&chunk)
+	}
+}
+
+func (c *Conn) registerChunkFunction() error {
+	f := mapping.CreateTableFunction()
+	defer mapping.DestroyTableFunction(&f)
+	cell, release := hold(c.db)
+	mapping.TableFunctionSetName(f, chunkFunction)
+	mapping.TableFunctionSetExtraInfo(f, cell, release)
+	mapping.TableFunctionSetBind(f, C.landfallChunkBind)
+	mapping.TableFunctionSetInit(f, C.landfallChunkInit)
+	mapping.TableFunctionSetFunction(f, C.landfallChunk)
+	return registered(chunkFunction, mapping.RegisterTableFunction(c.handle, f))
+}
+
+//export landfallChunkBind
+func landfallChunkBind(pointer unsafe.Pointer) {
+	info := mapping.BindInfo{Ptr: pointer}
+	serve(info, mapping.BindGetExtraInfo(info), mapping.BindSetError, func(db *DB) error {
+		var client mapping.ClientContext
+		mapping.TableFunctionGetClientContext(info, &client)
+		conn, connected := db.conns.get(takeConnectionID(client))
+		if !connected || conn.caster == nil {
+			return errors.New(chunkFunction + " is not for use in queries")
+		}
+		for i, cast := range conn.caster.casts {
+			logical := mapping.ColumnLogicalType(&conn.caster.source.result, mapping.IdxT(cast.column))
+			mapping.BindAddResultColumn(info, fmt.Sprintf("c%d", i), logical)
+			mapping.DestroyLogicalType(&logical)
+		}
+		cell, release := hold(conn.caster)
+		mapping.BindSetBindData(info, cell, release)
+		return nil
+	})
+}
+
+//export landfallChunkInit
+func landfallChunkInit(unsafe.Pointer) {}
+
+//export landfallChunk
+func landfallChunk(pointer, output unsafe.Pointer) {
+	c := held[caster](mapping.FunctionGetBindData(mapping.FunctionInfo{Ptr: pointer}))
+	out := mapping.DataChunk{Ptr: output}
+	if c.chunk.Ptr == nil {
+		mapping.DataChunkSetSize(out, 0)
+		return
+	}
+	for i, cast := range c.casts {
+		mapping.VectorReferenceVector(mapping.DataChunkGetVector(out, mapping.IdxT(i)), mapping.DataChunkGetVector(c.chunk, mapping.IdxT(cast.column)))
+	}
+	mapping.DataChunkSetSize(out, mapping.DataChunkGetSize(c.chunk))
+	c.chunk = mapping.DataChunk{}
+}
