@@ -1,0 +1,53 @@
+package output
+
+import "landfall/lake/engine"
+
+type csvEncoder struct{ columns []engine.TextColumn }
+
+func (e csvEncoder) begin(out []byte) []byte {
+	for _, c := range e.columns {
+		out = append(appendCSVField(out, []byte(c.Name)), ',')
+	}
+	out[len(out)-1] = '\n'
+	return out
+}
+
+func (e csvEncoder) row(out []byte, batch []engine.Texts, row int) []byte {
+	for i := range batch {
+		value, present := batch[i].At(row)
+		if class := e.columns[i].Class; class == engine.Number || class == engine.Moment {
+			out = append(out, value...)
+		} else if present {
+			out = appendCSVField(out, value)
+		}
+		out = append(out, ',')
+	}
+	out[len(out)-1] = '\n'
+	return out
+}
+
+func (csvEncoder) end(out []byte) []byte { return out }
+
+var csvSpecial = [256]bool{',': true, '"': true, '\n': true, '\r': true}
+
+// appendCSVField quotes the empty string too, which tells it from NULL.
+func appendCSVField(out, value []byte) []byte {
+	plain := len(value) > 0
+	for _, c := range value {
+		if csvSpecial[c] {
+			plain = false
+			break
+		}
+	}
+	if plain {
+		return append(out, value...)
+	}
+	out = append(out, '"')
+	for _, c := range value {
+		if c == '"' {
+			out = append(out, '"')
+		}
+		out = append(out, c)
+	}
+	return append(out, '"')
+}

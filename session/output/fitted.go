@@ -1,0 +1,159 @@
+package output
+
+import (
+	"math"
+	"slices"
+
+	"landfall/lake/engine"
+)
+
+const (
+	fewestRows = 10 // shown however low the screen is
+	frameLines = 9  // around the rows: the statement, the box, the summary, the next prompt
+	// narrowestText is how far text is cut before whole columns are left out.
+	// It leaves a timestamp whole.
+	narrowestText = 19
+	cellMargin    = 3 // a bar and two spaces
+	gap           = -1
+)
+
+// fittedEncoder writes a table that fits one screen: the first and last rows
+// of the first and last columns, with long text cut. It never cuts a number.
+type fittedEncoder struct {
+	grid
+	screen Screen
+	head   [][]cell
+	tail   [][]cell // the latest rows after head
+	count  int64
+}
+
+func (e *fittedEncoder) begin(out []byte) []byte { return out }
+
+func (e *fittedEncoder) row(out []byte, batch []engine.Texts, row int) []byte {
+	e.count++
+	room := max(fewestRows, e.screen.Height-frameLines)
+	switch last := room / 2; {
+	case len(e.head) < room-last:
+		e.head = append(e.head, rowCells(batch, row))
+	case batch[0].Len()-row <= last:
+		e.tail = append(e.tail, rowCells(batch, row))
+		e.tail = e.tail[max(0, len(e.tail)-last):]
+	}
+	return out
+}
+
+func (e *fittedEncoder) end(out []byte) []byte {
+	rows := slices.Concat(e.head, e.tail)
+	picks, widths := e.fit(rows)
+	view := grid{palette: e.palette, widths: widths, names: crop(e.names, picks, widths), types: crop(e.types, picks, widths)}
+	for _, i := range picks {
+		view.numeric = append(view.numeric, i != gap && e.numeric[i])
+	}
+
+	out = view.appendHeader(out)
+	for i, cells := range rows {
+		if i == len(e.head) && e.count > int64(len(rows)) {
+			out = view.appendRow(out, slices.Repeat([]cell{newCell("⋮", Dim)}, len(picks)))
+		}
+		out = view.appendRow(out, crop(cells, picks, widths))
+	}
+	return view.appendFooter(out, e.summary(len(rows), picks))
+}
+
+func (e *fittedEncoder) summary(rows int, picks []int) string {
+	text, hint := Counted(e.count, "row"), ""
+	if e.count > int64(rows) {
+		text += " (" + Count(int64(rows)) + " shown)"
+		hint = " · .pager on shows all"
+	}
+	if slices.Contains(picks, gap) {
+		text += ", " + Counted(int64(len(e.names)), "column") + " (" + Count(int64(len(picks)-1)) + " shown)"
+		hint = " · .pager on shows all"
+	}
+	if Width(text+hint) > e.screen.Width {
+		return text
+	}
+	return text + hint
+}
+
+// fit chooses the columns to show, and shares the screen's width among them.
+func (e *fittedEncoder) fit(rows [][]cell) (picks, widths []int) {
+	for _, cells := range rows {
+		e.widen(cells, math.MaxInt)
+	}
+	least := slices.Clone(e.widths)
+	e.widen(e.names, math.MaxInt)
+	e.widen(e.types, math.MaxInt)
+	for i, width := range e.widths {
+		if !e.numeric[i] {
+			least[i] = 0
+		}
+		least[i] = max(least[i], min(width, narrowestText))
+	}
+
+	spare := e.screen.Width - 1
+	picks = pickColumns(least, spare)
+	widths = make([]int, len(picks))
+	for at, i := range picks {
+		if widths[at] = 1; i != gap {
+			widths[at] = least[i]
+		}
+		spare -= widths[at] + cellMargin
+	}
+	if spare < 0 && !e.numeric[0] {
+		widths[0] = max(1, widths[0]+spare)
+	}
+	for grew := true; grew; {
+		grew = false
+		for at, i := range picks {
+			if spare > 0 && i != gap && widths[at] < e.widths[i] {
+				widths[at]++
+				spare--
+				grew = true
+			}
+		}
+	}
+	return picks, widths
+}
+
+// pickColumns returns all the columns if they fit in room. Otherwise it takes
+// them from both ends in turn, and puts a gap between.
+func pickColumns(widths []int, room int) []int {
+	picks := make([]int, len(widths))
+	for i, width := range widths {
+		picks[i] = i
+		room -= width + cellMargin
+	}
+	if room >= 0 || len(widths) == 1 {
+		return picks
+	}
+	room -= 1 + cellMargin
+	from := (len(widths) + 1) / 2
+	to := from
+	for room < 0 && (from > 1 || to < len(widths)) {
+		if from > 1 && from > len(widths)-to {
+			from--
+			room += widths[from] + cellMargin
+		} else {
+			room += widths[to] + cellMargin
+			to++
+		}
+	}
+	return slices.Replace(picks, from, to, gap)
+}
+
+// crop returns the picked cells, cut to their widths.
+func crop(cells []cell, picks, widths []int) []cell {
+	cropped := make([]cell, len(picks))
+	for at, i := range picks {
+		switch {
+		case i == gap:
+			cropped[at] = newCell(ellipsis, Dim)
+		case cells[i].width > widths[at]:
+			cropped[at] = newCell(Cut(cells[i].text, widths[at]), cells[i].style)
+		default:
+			cropped[at] = cells[i]
+		}
+	}
+	return cropped
+}

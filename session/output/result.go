@@ -1,0 +1,55 @@
+package output
+
+import "landfall/lake/engine"
+
+// keptBytes bounds how much of the last result a Printer remembers.
+const keptBytes = 4 << 20
+
+// Result is a printed result, kept so that it can be drawn as a chart.
+type Result struct {
+	Columns []engine.TextColumn
+	// TooLarge means that the rows were not kept.
+	TooLarge bool
+
+	batches [][]engine.Texts
+	size    int
+}
+
+// Last returns the last result that was printed in full, or nil.
+func (p *Printer) Last() *Result { return p.last }
+
+// Rows returns the values, with "" for NULL.
+func (r *Result) Rows() [][]string {
+	var rows [][]string
+	for _, batch := range r.batches {
+		rows = appendStrings(rows, batch)
+	}
+	return rows
+}
+
+func (r *Result) keep(batch []engine.Texts) {
+	for i := range batch {
+		r.size += batch[i].Size()
+	}
+	if r.size > keptBytes {
+		r.TooLarge, r.batches = true, nil
+		return
+	}
+	copied := make([]engine.Texts, len(batch))
+	for i := range batch {
+		copied[i] = batch[i].Clone()
+	}
+	r.batches = append(r.batches, copied)
+}
+
+func appendStrings(rows [][]string, batch []engine.Texts) [][]string {
+	for row := range batch[0].Len() {
+		values := make([]string, len(batch))
+		for i := range batch {
+			value, _ := batch[i].At(row)
+			values[i] = string(value)
+		}
+		rows = append(rows, values)
+	}
+	return rows
+}
