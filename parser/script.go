@@ -163,7 +163,7 @@ func reopen(last Token, size int) string {
 	case last.Kind == CommentToken:
 		return strings.Repeat("/* ", commentDepth(last.Text))
 	default:
-		return last.opener()
+		return last.opener() + " "
 	}
 }
 
@@ -175,6 +175,7 @@ func closers(opener string) string {
 	case '/':
 		return "*"
 	default:
+		opener = strings.TrimSpace(opener)
 		return opener[len(opener)-1:]
 	}
 }
