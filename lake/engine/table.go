@@ -94,9 +94,10 @@ func scanSQL(id int64, columns []column.Field, files []*tableFile, x Extras) str
 	return query
 }
 
-// literalPath returns the pattern that matches only path.
+// literalPath returns the pattern that matches only path. A pattern cannot hold
+// a backslash, but one that matches nothing is then tried as a plain path.
 func literalPath(path string) string {
-	if !strings.ContainsAny(path, "*?[") {
+	if strings.Contains(path, `\`) {
 		return path
 	}
 	return strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]").Replace(path)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -93,7 +92,7 @@ func TestTableWithoutFilesHasItsColumns(t *testing.T) {
 
 func TestPathsAreLiteral(t *testing.T) {
 	for _, name := range []string{"a[1]", "a*", "a?", "n=5", "it's", "**", "a[", "{a,a1}", `a\1`, `a\[1]`, "%41"} {
-		t.Run(strings.ReplaceAll(name, "/", ""), func(t *testing.T) {
+		t.Run(name, func(t *testing.T) {
 			root := t.TempDir()
 			dir := filepath.Join(root, name)
 			table := writeTable(t, dir)
