@@ -1,0 +1,157 @@
+// Package shape judges a recipe's query from DuckDB's own parse tree: what it
+// reads, whether it can run over part of its input, and which columns it passes
+// on unchanged. A wrong yes would land a wrong table, so whatever is not known
+// to be safe gets a no.
+package shape
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"landfall/lake/engine"
+	"landfall/parser"
+)
+
+// Origin names the column that ties a result row to its reader row. It is a
+// Unicode noncharacter, which no real header holds and few patterns match.
+const Origin = "\uFDD0"
+
+// placeholder stands for reader n as placeholder(n).
+const placeholder = engine.FunctionPrefix + "reader"
+
+// Shape is what a query is. It marshals as JSON, and its methods need no engine.
+type Shape struct {
+	RowWise  bool               // each result row comes from one row of the one reader, and no other
+	Why      string             `json:",omitempty"` // if not: "it aggregates", "it uses LIMIT"…
+	Volatile bool               `json:",omitempty"` // it uses the clock or randomness
+	Tables   []parser.TableName `json:",omitempty"` // every name that it reads as a table; they may not exist
+
+	// What the methods answer from; exported only to be stored.
+	Routes    []route   `json:",omitempty"`
+	Selection []item    `json:",omitempty"`
+	Trace     [2]string `json:",omitzero"` // the traced query, before and after its reader
+}
+
+// Analyze judges query, whose reader calls are readers. Neither they nor its
+// tables need exist. It refuses, with a *parser.Error, anything but one query
+// that reads only its readers and landed tables.
+func Analyze(ctx context.Context, conn *engine.Conn, query string, readers []parser.ReaderCall) (Shape, error) {
+	if err := refuseInternalCalls(query); err != nil {
+		return Shape{}, err
+	}
+	placeholders := make([]string, len(readers))
+	for i := range readers {
+		placeholders[i] = fmt.Sprintf("%s(%d)", placeholder, i)
+	}
+	sql, original := Rewrite(query, readers, placeholders)
+	s, err := (&analysis{ctx: ctx, conn: conn}).judge(sql, len(readers))
+	if fault, ok := errors.AsType[*parser.Error](err); ok {
+		fault.Offset = original(fault.Offset)
+	}
+	return s, err
+}
+
+func refuseInternalCalls(query string) error {
+	if !strings.Contains(strings.ToLower(query), engine.FunctionPrefix) {
+		return nil
+	}
+	tokens := parser.Code(query)
+	for i := 1; i < len(tokens); i++ {
+		name := tokens[i-1]
+		if tokens[i].Is("(") && name.IsName() && fold(name.Value()) == placeholder {
+			return &parser.Error{Offset: name.Start, Message: "a recipe cannot call " + placeholder}
+		}
+	}
+	return nil
+}
+
+// An analysis is one call of Analyze.
+type analysis struct {
+	ctx       context.Context
+	conn      *engine.Conn
+	functions map[string]*function // fetched on first use
+}
+
+func (a *analysis) judge(sql string, readers int) (Shape, error) {
+	statement, err := a.parse(sql)
+	pivots := errors.Is(err, errNotSerializable)
+	if pivots {
+		statement, err = a.parsePivots(sql)
+	}
+	if err != nil {
+		return Shape{}, err
+	}
+	query := statement.get("node")
+	found := survey{analysis: a}
+	if err := found.visit(query, nil); err != nil {
+		if fault, ok := errors.AsType[*parser.Error](err); ok && pivots {
+			fault.Offset = -1 // it points into the stand-in
+		}
+		return Shape{}, err
+	}
+	s := Shape{Volatile: found.volatile, Tables: found.tables}
+	if pivots {
+		s.Why = whyPivots
+		return s, nil
+	}
+	s.Routes = new(router).query(query)
+	switch {
+	case readers == 0:
+		s.Why = "it reads no files"
+	case readers > 1:
+		s.Why = "it has more than one reader"
+	case found.samples:
+		s.Why = "it takes a sample"
+	default:
+		s.Selection = plainSelection(query)
+		s.Trace, s.Why, err = a.trace(statement)
+	}
+	s.RowWise = s.Why == ""
+	return s, err
+}
+
+// Star reports whether a * carries that reader's columns to the result.
+func (s Shape) Star(reader int) bool {
+	return slices.ContainsFunc(s.Routes, func(r route) bool { return r.Reader == reader && r.isStar() && r.Patterns == nil })
+}
+
+// PassedAs returns the result columns that are, unchanged, the named column of
+// that reader. The reader must have such a column.
+func (s Shape) PassedAs(reader int, name string) []string {
+	var names []string
+	for _, r := range s.Routes {
+		switch {
+		case r.Reader != reader:
+		case r.isStar() && r.carries(name):
+			names = append(names, name)
+		case !r.isStar() && same(r.From, name):
+			names = append(names, r.To)
+		}
+	}
+	slices.Sort(names)
+	return slices.CompactFunc(names, same)
+}
+
+// Traced returns a row-wise query with from as its reader. from has one more
+// column, a last BIGINT named Origin, and so does the result. The query no
+// longer sorts, and a join may give its rows in any order.
+func (s Shape) Traced(from string) string { return s.Trace[0] + from + s.Trace[1] }
+
+// fold returns name as DuckDB compares it, which ignores only ASCII case.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, name)
+}
+
+func same(a, b string) bool { return fold(a) == fold(b) }
+
+func includes(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return same(other, name) })
+}
