@@ -30,7 +30,7 @@ func (r *DeclareRecipe) SQL() string {
 	if r.Source != "" {
 		sql += " FROM " + Quote(r.Source)
 	}
-	return sql + settingsSQL(r.Options) + " AS " + dollarQuote(r.Query) + ";"
+	return sql + settingsSQL(r.Options) + " AS " + DollarQuote(r.Query) + ";"
 }
 
 func settingsSQL(options []Option) string {

@@ -75,8 +75,8 @@ func enclose(text, quote string) string {
 	return quote + strings.ReplaceAll(text, quote, quote+quote) + quote
 }
 
-// dollarQuote encloses text in a tag that it does not hold.
-func dollarQuote(text string) string {
+// DollarQuote encloses text in a tag that it does not hold.
+func DollarQuote(text string) string {
 	tag := "$$"
 	for n := 1; strings.Contains(text+"$", tag); n++ {
 		tag = "$q" + strconv.Itoa(n) + "$"
