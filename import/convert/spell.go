@@ -17,7 +17,7 @@ import (
 
 // Text spells one value for a message or a reject. Nested values are spelled as JSON.
 func Text(t column.Type, values arrow.Array, row int) string {
-	if values.IsNull(row) {
+	if t.Kind == column.Invalid || values.IsNull(row) {
 		return "NULL"
 	}
 	return string(spell(nil, t, values, row))
@@ -30,7 +30,7 @@ func AppendRecord(dst []byte, fields []column.Field, columns []arrow.Array, row 
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = spellJSON(append(tree.AppendString(dst, f.Name), ':'), f.Type, columns[i], row)
+		dst = AppendJSON(append(tree.AppendString(dst, f.Name), ':'), f.Type, columns[i], row)
 	}
 	return append(dst, '}')
 }
@@ -71,9 +71,10 @@ func bytesAt(values arrow.Array, row int) []byte {
 	return data[offsets[row]:offsets[row+1]]
 }
 
-func spellJSON(dst []byte, t column.Type, values arrow.Array, row int) []byte {
+// AppendJSON appends one value as JSON.
+func AppendJSON(dst []byte, t column.Type, values arrow.Array, row int) []byte {
 	switch kind := t.Kind; {
-	case values.IsNull(row):
+	case kind == column.Invalid || values.IsNull(row):
 		return append(dst, "null"...)
 	case kind == column.Boolean || kind == column.JSON || kind.IsNumber() || kind.IsNested():
 		return spell(dst, t, values, row)
@@ -96,7 +97,7 @@ func spellEntries(dst []byte, t column.Type, values arrow.Array, row int) []byte
 		if t.Kind == column.Map {
 			dst = append(tree.AppendString(dst, Text(t.Fields[0].Type, children[0], i)), ':')
 		}
-		dst = spellJSON(dst, t.Fields[last].Type, children[last], i)
+		dst = AppendJSON(dst, t.Fields[last].Type, children[last], i)
 	}
 	return append(dst, brackets[1])
 }
@@ -119,13 +120,17 @@ func spellFloat(dst []byte, x float64, bits int) []byte {
 }
 
 func spellDecimal(dst []byte, n decimal128.Num, scale int) []byte {
-	if n.Sign() < 0 {
-		dst, n = append(dst, '-'), n.Negate()
+	if low := int64(n.LowBits()); n.HighBits() == low>>63 {
+		var room [20]byte
+		return placePoint(dst, strconv.AppendInt(room[:0], low, 10), scale)
 	}
-	var room [40]byte
-	digits := strconv.AppendUint(room[:0], n.LowBits(), 10)
-	if n.HighBits() != 0 {
-		digits = n.BigInt().Append(nil, 10)
+	return placePoint(dst, n.BigInt().Append(nil, 10), scale)
+}
+
+// placePoint appends a whole number's digits with a point before the last scale of them.
+func placePoint(dst, digits []byte, scale int) []byte {
+	if digits[0] == '-' {
+		dst, digits = append(dst, '-'), digits[1:]
 	}
 	if scale == 0 {
 		return append(dst, digits...)

@@ -25,10 +25,10 @@ func Unify(a, b column.Type) (both column.Type, widens bool) {
 		return b, true
 	case a.Kind == b.Kind:
 		return unifyNested(a, b)
-	case b.Kind.IsNested() || a.Kind == column.JSON || b.Kind == column.JSON:
-		return column.JSON.Type(), false
 	case a.Kind == column.Blob || b.Kind == column.Blob:
 		return column.Blob.Type(), false
+	case a.Kind != column.Varchar && (b.Kind.IsNested() || a.Kind == column.JSON || b.Kind == column.JSON):
+		return column.JSON.Type(), false
 	default:
 		return column.Varchar.Type(), false
 	}

@@ -10,6 +10,7 @@ type Options struct {
 	Skip, Footer  *int
 	Names         []string
 	Nulls         []string // nullstr
+	Encoding      string   // already applied to Input.Stream
 
 	DecimalSeparator string // for formats that must spell a number as text
 

@@ -1,0 +1,116 @@
+// Package document cuts records that are written as JSON objects into the
+// cells of named, nested columns. The JSON and XML formats share it.
+package document
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"landfall/import/convert"
+	"landfall/import/convert/tree"
+	"landfall/import/read/format"
+	"landfall/lake/column"
+)
+
+const (
+	// maxPadding ends a chunk early, since records that share few keys fill it with NULLs.
+	maxPadding = 1 << 20
+	// maxRows keeps chunks of tiny records from making wide batches large.
+	maxRows = 4096
+)
+
+// Record is where one record lies in a Part's Data.
+type Record struct {
+	Line      int64
+	JSON, Raw convert.Span
+	Fault     string // why it is malformed, if that is already known
+}
+
+// Part is a run of records. It implements format.Part.
+type Part struct {
+	Data    []byte // starts with convert.Pad bytes that belong to no record
+	Records []Record
+	Untyped bool   // strings are text that may spell anything
+	Split   func() // if set, fills Records; it runs beside other parts' work
+
+	next     int
+	splitter splitter
+	chunk    format.Chunk
+	raws     []convert.Span
+}
+
+// Reuse returns an empty part, with the memory of spare if there is one.
+func Reuse(spare format.Part) *Part {
+	p, ok := spare.(*Part)
+	if !ok {
+		p = &Part{}
+	}
+	p.Data, p.Records, p.Split, p.next = slices.Grow(p.Data[:0], convert.Pad)[:convert.Pad], p.Records[:0], nil, 0
+	return p
+}
+
+// Next implements format.Part.
+func (p *Part) Next(want format.Want) (*format.Chunk, error) {
+	if p.Split != nil {
+		p.Split()
+		p.Split = nil
+	}
+	if p.next == len(p.Records) {
+		return nil, io.EOF
+	}
+	s := &p.splitter
+	s.data, s.untyped, s.wanted = slices.Grow(p.Data, convert.Pad), p.Untyped, want.Named
+	s.begin()
+	p.chunk, p.raws = format.Chunk{Lines: p.chunk.Lines[:0], Raw: p.raw}, p.raws[:0]
+	for end := min(p.next+maxRows, len(p.Records)); p.next < end && s.padded < maxPadding; p.next++ {
+		p.add(p.Records[p.next])
+		if len(s.root.Members) > column.MaxColumns {
+			return nil, format.TooManyColumns()
+		}
+	}
+	p.chunk.Text, p.Data = s.columns(), s.data[:len(p.Data)]
+	return &p.chunk, nil
+}
+
+func (p *Part) raw(row int) []byte { return p.text(p.raws[row]) }
+
+func (p *Part) text(s convert.Span) []byte { return p.Data[s.From:s.To] }
+
+func (p *Part) add(r Record) {
+	if r.Fault == "" {
+		p.splitter.start = r.JSON.From
+		if err := p.splitter.tree.Parse(p.text(r.JSON)); err != nil {
+			r.Fault = explain(err, p.text(r.JSON))
+		} else {
+			r.Fault = p.splitter.add()
+		}
+	}
+	if r.Fault != "" {
+		p.chunk.Faults = append(p.chunk.Faults, format.Fault{Line: r.Line, Raw: string(p.text(r.Raw)), Message: r.Fault})
+		return
+	}
+	p.chunk.Lines, p.raws = append(p.chunk.Lines, r.Line), append(p.raws, r.Raw)
+}
+
+func explain(err error, record []byte) string {
+	const context = 24 // bytes
+	var fault *tree.SyntaxError
+	if !errors.As(err, &fault) || fault.TooDeep {
+		return err.Error()
+	}
+	near := string(record[max(fault.Offset-context, 0):min(fault.Offset+context, len(record))])
+	return fmt.Sprintf("broken JSON: %s (near %s)", fault.Message, strings.Join(strings.Fields(strings.ToValidUTF8(near, "?")), " "))
+}
+
+// Numbering gives records their lines. Those that share a line, as in a
+// minified file, take the numbers that follow, so that each has its own.
+type Numbering struct{ last int64 }
+
+// Next returns the number of a record that starts on that line.
+func (n *Numbering) Next(line int64) int64 {
+	n.last = max(n.last+1, line)
+	return n.last
+}

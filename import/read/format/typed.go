@@ -1,0 +1,47 @@
+package format
+
+import (
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"landfall/import/convert"
+	"landfall/lake/column"
+)
+
+// WantsNanos reports whether a column is declared to keep nanoseconds.
+func (in Input) WantsNanos(name string) bool {
+	if in.Declared == nil {
+		return false
+	}
+	declared, _ := in.Declared(name)
+	return declared.Kind == column.TimestampNS
+}
+
+// Fill makes c hold the rows of a Typed file that follow the first `before`.
+// Their raw text is a JSON object of fields.
+func (c *Chunk) Fill(before int64, rows int, fields []column.Field, buffers column.Buffers, failures [][]convert.Failure) {
+	arrays := make([]arrow.Array, len(buffers))
+	for i, b := range buffers {
+		if failures[i] = convert.Void(failures[i], b); fields[i].Type.Kind == column.Invalid {
+			arrays[i] = array.NewNull(rows)
+		} else {
+			arrays[i] = b.Array()
+		}
+	}
+	*c = Chunk{Lines: c.Lines[:0], Arrays: arrays, Failures: failures}
+	for row := range int64(rows) {
+		c.Lines = append(c.Lines, before+row+1)
+	}
+	var raw []byte
+	c.Raw = func(row int) []byte {
+		raw = convert.AppendRecord(raw[:0], fields, arrays, row)
+		return raw
+	}
+}
+
+// Unreadable returns the refusal of a column whose type no table can store.
+func Unreadable(name string, why error) error {
+	return fmt.Errorf("column %s cannot be read: %w; select the other columns", column.QuoteName(name), why)
+}
