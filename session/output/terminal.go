@@ -11,6 +11,9 @@ import (
 // Screen is the size of a terminal, in columns and lines.
 type Screen struct{ Width, Height int }
 
+// StandardScreen stands in for a size that is unknown.
+var StandardScreen = Screen{Width: 80, Height: 24}
+
 // ScreenOf returns the size of w now, or the zero Screen if w is no terminal.
 func ScreenOf(w io.Writer) Screen {
 	file, ok := w.(interface{ Fd() uintptr })
@@ -22,7 +25,7 @@ func ScreenOf(w io.Writer) Screen {
 		return Screen{}
 	}
 	// A terminal that was never given a size reports zeros.
-	return Screen{Width: cmp.Or(width, 80), Height: cmp.Or(height, 24)}
+	return Screen{Width: cmp.Or(width, StandardScreen.Width), Height: cmp.Or(height, StandardScreen.Height)}
 }
 
 // Style is a look for text on a terminal.
