@@ -17,6 +17,9 @@ import (
 // ErrConflict means that another command changed what a write relied on.
 var ErrConflict = errors.New("another command changed or dropped the table meanwhile; run the statement again")
 
+// ErrInDoubt means that a commit failed so late that it may have taken effect.
+var ErrInDoubt = errors.New("the commit to the record was not confirmed")
+
 // Options says where a record is.
 type Options struct {
 	Workspace string // the directory, as an absolute path
@@ -92,6 +95,13 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 func (db *DB) Shared() bool {
 	_, shared := db.backend.(*postgres)
 	return shared
+}
+
+// Exists reports whether the record had been created when db last looked.
+func (db *DB) Exists() bool {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	return db.pool != nil
 }
 
 // Close closes the database.

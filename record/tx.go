@@ -29,6 +29,9 @@ type Tx struct {
 // Exists reports whether the record has been created.
 func (tx *Tx) Exists() bool { return tx.conn != nil }
 
+// Context returns the context that the transaction runs under.
+func (tx *Tx) Context() context.Context { return tx.ctx }
+
 // Exec runs a statement that returns no rows.
 func (tx *Tx) Exec(statement string, args ...any) error {
 	if !tx.Exists() {
@@ -144,7 +147,7 @@ func (tx *Tx) commit(a access) error {
 		err = tx.db.intercept(Committed)
 	}
 	if err != nil {
-		return fmt.Errorf("commit to the record: %w", err)
+		return fmt.Errorf("%w: %w", ErrInDoubt, err)
 	}
 	return nil
 }

@@ -1,0 +1,212 @@
+package lake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"landfall/lake/column"
+	"landfall/lake/parquet"
+	"landfall/record"
+)
+
+// Commit makes finished drafts the tables' current versions and runs also, all in
+// one durable transaction with at most one snapshot. A new table has its ID by
+// the time also runs. Commit fails with record.ErrConflict if a draft's base is
+// no longer current.
+func (l *Lake) Commit(ctx context.Context, drafts []*Draft, also func(*record.Tx) error) error {
+	changed := slices.DeleteFunc(slices.Clone(drafts), func(d *Draft) bool { return !d.Changed() })
+	if slices.ContainsFunc(drafts, func(d *Draft) bool { return !d.finished || d.offered }) {
+		return errors.New("only a finished draft can be committed, and only once")
+	}
+	err := l.record.Update(ctx, func(tx *record.Tx) error {
+		if err := l.applyAll(tx, changed); err != nil || also == nil {
+			return err
+		}
+		return also(tx)
+	})
+	for _, d := range drafts {
+		d.offered = err == nil || errors.Is(err, record.ErrInDoubt)
+	}
+	return err
+}
+
+func (l *Lake) applyAll(tx *record.Tx, drafts []*Draft) error {
+	if len(drafts) == 0 {
+		return nil
+	}
+	// A sweep picks orphans in a write transaction too, so if the lease still
+	// lives now, none has taken the drafts' files.
+	leases, err := tx.Leases()
+	if err != nil {
+		return err
+	}
+	for _, d := range drafts {
+		if _, alive := leases[d.lease.ID()]; !alive {
+			return errors.New("the command lost its lease on the workspace, so its files may be gone; run the statement again")
+		}
+	}
+	return l.change(tx, func(s *snapshot) {
+		for _, d := range drafts {
+			s.apply(d)
+		}
+	})
+}
+
+func (s *snapshot) apply(d *Draft) {
+	t := &d.table
+	if d.base == nil {
+		s.createTable(t)
+	} else {
+		var changedAt int64
+		s.scan(s.tx.Query("DELETE FROM landfall_lake_table WHERE table_id = ? RETURNING changed_at", t.ID), &changedAt)
+		s.conflictIf(changedAt != d.base.changedAt, t)
+		s.endFiles(d.base, t)
+	}
+	s.insert("landfall_lake_table", record.Row{t.ID, t.Traced, s.id})
+	if !d.continues {
+		s.setColumns(t, d.base != nil)
+	}
+	s.addFiles(t)
+}
+
+func (s *snapshot) conflictIf(conflict bool, t *Table) {
+	if conflict && s.err == nil {
+		s.err = fmt.Errorf("%s: %w", t, record.ErrConflict)
+	}
+}
+
+func (s *snapshot) createTable(t *Table) {
+	schema := s.ensureSchema(t.Schema)
+	_, taken := s.find(s.tx.Query("SELECT table_id, table_name FROM ducklake_table WHERE end_snapshot IS NULL AND schema_id = ?", schema.id), t.Name)
+	s.conflictIf(taken, t)
+	t.ID = take(&s.nextCatalogID)
+	s.insert("ducklake_table", record.Row{t.ID, uuid.NewString(), s.id, nil, schema.id, t.Name, strings.TrimPrefix(t.Dir, schemaDir(t.Schema)), true})
+	s.note("created_table", column.QuoteName(schema.name)+"."+column.QuoteName(t.Name))
+}
+
+func (s *snapshot) setColumns(t *Table, altered bool) {
+	if altered {
+		s.end("ducklake_column", "table_id = ?", t.ID)
+		s.note("altered_table", t.ID)
+	}
+	s.redefine()
+	s.insert("ducklake_column", s.columnRows(t.ID, t.Columns, nil)...)
+	s.insert("ducklake_schema_versions", record.Row{s.id, s.schemaVersion, t.ID})
+}
+
+// endFiles ends the data files and delete files that base has and t does not.
+func (s *snapshot) endFiles(base, t *Table) {
+	kept := make(map[string]*DataFile, len(t.Files))
+	for _, f := range t.Files {
+		kept[f.Path] = f
+	}
+	var gone, edited []int64
+	for _, f := range base.Files {
+		if now := kept[f.Path]; now == nil {
+			gone = append(gone, f.id)
+		} else if now != f {
+			edited = append(edited, f.id)
+			s.exec("UPDATE landfall_lake_file SET spans = ? WHERE file_id = ?", packSpans(now.Spans), f.id)
+		}
+	}
+	if len(gone) > 0 {
+		s.end("ducklake_data_file", "data_file_id IN "+record.List(gone))
+	}
+	if ids := slices.Concat(gone, edited); len(ids) > 0 {
+		s.end("ducklake_delete_file", "data_file_id IN "+record.List(ids))
+		s.note("deleted_from_table", t.ID)
+	}
+}
+
+// addFiles adds t's new data files and delete files.
+func (s *snapshot) addFiles(t *Table) {
+	added := filter(t.Files, func(f *DataFile) bool { return f.New })
+	nextRowID := s.growStatistics(t, added)
+	var data, deletes, details, statistics []record.Row
+	for _, f := range t.Files {
+		id := f.id
+		if f.New {
+			id = take(&s.nextFileID)
+			data = append(data, record.Row{id, t.ID, s.id, nil, nil, strings.TrimPrefix(f.Path, t.Dir), true, "parquet",
+				f.Rows(), f.Size, f.summary.FooterSize, nextRowID, nil, nil, nil, nil})
+			details = append(details, record.Row{id, f.Checksum, packSpans(f.Spans)})
+			for i, leaf := range leaves(t.Columns) {
+				c := f.summary.Leaves[i]
+				statistics = append(statistics, record.Row{id, t.ID, leaf.ID, c.Size, c.Values, c.Nulls, c.Min, c.Max, hasNaN(leaf, c), nil})
+			}
+			nextRowID += f.Rows()
+			s.note("inserted_into_table", t.ID)
+		}
+		if f.deleted != nil && f.deletes != nil {
+			deleteID := take(&s.nextFileID)
+			deletes = append(deletes, record.Row{deleteID, t.ID, s.id, nil, id, strings.TrimPrefix(f.deletes.Path, t.Dir), true, "parquet",
+				f.Rows() - f.Live(), f.deletes.Size, f.deletes.footerSize, nil, nil})
+			details = append(details, record.Row{deleteID, f.deletes.Checksum, nil})
+			s.note("deleted_from_table", t.ID)
+		}
+	}
+	s.insert("ducklake_data_file", data...)
+	s.insert("ducklake_delete_file", deletes...)
+	s.insert("landfall_lake_file", details...)
+	s.insert("ducklake_file_column_stats", statistics...)
+}
+
+// hasNaN is NULL for a column that is not a float.
+func hasNaN(leaf column.Field, c parquet.Stats) *bool {
+	if kind := leaf.Type.Kind; kind != column.Float && kind != column.Double {
+		return nil
+	}
+	return &c.HasNaN
+}
+
+// growStatistics adds files to the table's statistics, and returns their first row
+// id. These serve every snapshot, so counts only rise and bounds only widen.
+func (s *snapshot) growStatistics(t *Table, added []*DataFile) (firstRowID int64) {
+	if len(added) == 0 {
+		return 0
+	}
+	var rows, size int64
+	s.scan(s.tx.Query("DELETE FROM ducklake_table_stats WHERE table_id = ? RETURNING record_count, next_row_id, file_size_bytes", t.ID),
+		&rows, &firstRowID, &size)
+	nextRowID := firstRowID
+	for _, f := range added {
+		rows, nextRowID, size = rows+f.Rows(), nextRowID+f.Rows(), size+f.Size
+	}
+	s.insert("ducklake_table_stats", record.Row{t.ID, rows, nextRowID, size})
+
+	before := s.takeColumnStatistics(t)
+	var statistics []record.Row
+	for i, leaf := range leaves(t.Columns) {
+		var c parquet.Stats
+		for _, f := range added {
+			c = parquet.Widen(leaf.Type, c, f.summary.Leaves[i])
+		}
+		old, known := before[leaf.ID]
+		// No bounds may mean no values, or values that have none; only the files tell.
+		if known && old.Min == nil && c.Min != nil {
+			s.scan(s.tx.Query("SELECT value_count FROM ducklake_file_column_stats WHERE table_id = ? AND column_id = ? AND value_count > 0 LIMIT 1",
+				t.ID, leaf.ID), &old.Values)
+		}
+		c = parquet.Widen(leaf.Type, old, c)
+		statistics = append(statistics, record.Row{t.ID, leaf.ID, c.Nulls > 0, hasNaN(leaf, c), c.Min, c.Max, nil})
+	}
+	s.insert("ducklake_table_column_stats", statistics...)
+	return firstRowID
+}
+
+// takeColumnStatistics deletes and returns the statistics of t's present columns.
+func (s *snapshot) takeColumnStatistics(t *Table) map[int32]parquet.Stats {
+	all := map[int32]parquet.Stats{}
+	var c parquet.Stats
+	s.do(func() error {
+		return s.tx.Query(`DELETE FROM ducklake_table_column_stats WHERE table_id = ? AND column_id >= ?
+			RETURNING column_id, CASE WHEN contains_null THEN 1 ELSE 0 END, coalesce(contains_nan, FALSE), min_value, max_value`, t.ID, t.Columns[0].ID).
+			Each(func() { all[c.ID] = c }, &c.ID, &c.Nulls, &c.HasNaN, &c.Min, &c.Max)
+	})
+	return all
+}

@@ -1,0 +1,128 @@
+// Package lake keeps tables as parquet files under a DuckLake 1.0 catalog.
+//
+// A command takes a [Lease], which keeps the files that it can see from being
+// deleted, and reads a [Table] through [Lease.Select]. To change one it takes the
+// table's [Lake.Turn], writes and deletes rows in a [Draft], finishes the draft
+// and passes it to [Lake.Commit]. Until then nobody else sees any of it.
+// docs/storage.md states the invariants.
+package lake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"landfall/lake/storage"
+	"landfall/record"
+)
+
+// Options says where a workspace is.
+type Options struct {
+	Workspace string // its directory
+	RecordURL string // a PostgreSQL database for the record; remembered
+	LakeURL   string // an object store's URL, or a directory, for the data; remembered
+
+	// Seams for fault tests. See record.Options for the second.
+	WrapStore       func(storage.Store) storage.Store
+	InterceptRecord func(operation string) error
+}
+
+// Lake is an open workspace. It is safe for concurrent use.
+type Lake struct {
+	workspace string
+	record    *record.DB
+	store     storage.Store
+	place     place
+	scratch   scratch
+
+	claimMu sync.Mutex
+	id      string // of the record, once it has claimed the store; see claim
+
+	writing atomic.Pointer[snapshot] // of the latest transaction to make one
+}
+
+// Open opens a workspace, which need not exist: it is created at the first write.
+func Open(ctx context.Context, o Options) (*Lake, error) {
+	workspace, err := realPath(o.Workspace)
+	if err != nil {
+		return nil, fmt.Errorf("open the workspace %s: %w", o.Workspace, err)
+	}
+	l := &Lake{workspace: workspace, scratch: scratch{root: filepath.Join(workspace, "tmp")}}
+	l.record, err = record.Open(ctx, record.Options{Workspace: workspace, URL: o.RecordURL, Setup: l.setUp, Intercept: o.InterceptRecord})
+	if err != nil {
+		return nil, err
+	}
+	if err := l.openStore(ctx, o.LakeURL); err != nil {
+		l.record.Close()
+		return nil, err
+	}
+	if o.WrapStore != nil {
+		l.store = o.WrapStore(l.store)
+	}
+	return l, nil
+}
+
+// realPath returns an absolute path without links, of which the end need not exist.
+func realPath(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if !errors.Is(err, os.ErrNotExist) {
+		return resolved, err
+	}
+	parent, err := realPath(filepath.Dir(path))
+	return filepath.Join(parent, filepath.Base(path)), err
+}
+
+// Close closes the workspace, after its leases.
+func (l *Lake) Close() error {
+	return errors.Join(l.scratch.close(), l.store.Close(), l.record.Close())
+}
+
+// Record returns the workspace's database.
+func (l *Lake) Record() *record.DB { return l.record }
+
+// Workspace returns the workspace's directory, as an absolute path.
+func (l *Lake) Workspace() string { return l.workspace }
+
+// DataPath returns the directory or URL that files' paths are relative to. It ends in a slash.
+func (l *Lake) DataPath() string { return l.place.dataPath }
+
+// TempDir returns a directory in which to make temporary files under unique
+// names. It is this process's own, and goes when the process does, unless the
+// workspace does not exist or is read-only: then it is the system's.
+func (l *Lake) TempDir() string {
+	if l.record.Exists() {
+		if dir, err := l.scratch.dir(); err == nil {
+			return dir
+		}
+	}
+	return os.TempDir()
+}
+
+// ReadDirs returns the directories that the queries of Lease.Select read.
+func (l *Lake) ReadDirs() []string {
+	if l.place.remote() {
+		return []string{l.scratch.root}
+	}
+	return []string{filepath.Clean(l.place.dataPath)}
+}
+
+// Turn waits until no other command may change the table. It creates the
+// workspace, and fails in one that may only be read.
+func (l *Lake) Turn(ctx context.Context, dataset, table string) (release func(), err error) {
+	if release, err = l.record.Turn(ctx, dataset, table); err != nil {
+		return nil, err
+	}
+	if _, err := l.claimed(ctx); err != nil {
+		release()
+		return nil, err
+	}
+	return release, nil
+}

@@ -1,0 +1,290 @@
+package lake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"landfall/lake/column"
+	"landfall/lake/parquet"
+	"landfall/lake/storage"
+)
+
+const (
+	// A data file is closed at a sixteenth of what its draft has written, within
+	// these bounds: small files are cheap to rewrite, and few are cheap to open.
+	minFileBytes = 48 << 20
+	maxFileBytes = 512 << 20
+
+	// lineFieldID is above any column's id, and below those that Iceberg reserves.
+	lineFieldID = 2_000_000_000
+
+	// cleanupTimeout bounds the removal of unwanted files. A sweep gets the rest.
+	cleanupTimeout = 500 * time.Millisecond
+)
+
+var errDiscarded = errors.New("the draft was discarded")
+
+// withLines adds the column of a traced file that the catalog does not list.
+func withLines(columns []column.Field, name string) []column.Field {
+	for column.Index(columns, name) >= 0 {
+		name += "_"
+	}
+	return append(slices.Clip(columns), column.Field{Name: name, Type: column.Int64.Type(), ID: lineFieldID})
+}
+
+// Writer adds rows to a draft. Each worker has its own and encodes by itself;
+// only finished row groups go, in turn, to the data file that they share.
+type Writer struct {
+	out     *output
+	traced  bool
+	encoder *parquet.Encoder // nil until there are rows
+	spans   []Span           // of the rows in it
+	lines   *column.Buffer
+	columns []arrow.Array
+}
+
+// Write adds rows that came from one source file. A Traced table needs their lines.
+func (w *Writer) Write(batch column.Batch, source int64, lines []int64) error {
+	if batch.Rows == 0 {
+		return nil
+	}
+	w.spans = appendSpan(w.spans, source, int64(batch.Rows))
+	return w.encode(batch, lines)
+}
+
+// encode adds rows that spans already counts.
+func (w *Writer) encode(batch column.Batch, lines []int64) error {
+	w.out.unwritten.Add(int64(batch.Rows))
+	if w.encoder == nil {
+		w.encoder, w.lines = parquet.NewEncoder(w.out.fields), column.NewBuffer(column.Int64.Type())
+	}
+	if w.traced {
+		if len(lines) != batch.Rows {
+			w.out.fail(fmt.Errorf("%d rows came with %d lines", batch.Rows, len(lines)))
+			return context.Cause(w.out.ctx)
+		}
+		w.lines.Reset()
+		copy(column.Extend[int64](w.lines, len(lines)), lines)
+		w.columns = append(append(w.columns[:0], batch.Columns...), w.lines.Array())
+		batch.Columns = w.columns
+	}
+	if err := w.encoder.Append(batch); err != nil {
+		w.out.fail(err)
+		return err
+	}
+	if w.encoder.Full() {
+		return w.writeGroup()
+	}
+	return nil
+}
+
+// Close hands the writer's last rows to the draft. The writer may be used again.
+func (w *Writer) Close() error {
+	err := context.Cause(w.out.ctx)
+	if err == nil && len(w.spans) > 0 {
+		err = w.writeGroup()
+	}
+	w.encoder = nil
+	return err
+}
+
+func (w *Writer) writeGroup() error {
+	w.encoder.Seal()
+	err := w.out.writeGroup(w.encoder, w.spans)
+	w.spans = w.spans[:0]
+	return err
+}
+
+// output is the files that a draft writes. Each is synced in the background as
+// soon as it is closed.
+type output struct {
+	lease     *Lease
+	scratch   bool
+	dir       string
+	fields    []column.Field
+	unwritten atomic.Int64 // rows that writers have taken and no file has
+
+	ctx   context.Context // ends with the first failure, which is its cause
+	fail  context.CancelCauseFunc
+	syncs sync.WaitGroup
+	slots chan struct{}
+
+	pathsMu sync.Mutex
+	paths   []string // of all files that may exist
+
+	mu      sync.Mutex
+	open    *openFile
+	closed  []*DataFile // and not yet taken
+	written int64       // bytes in closed files
+}
+
+type openFile struct {
+	file    storage.Writer
+	parquet *parquet.Writer
+	spans   []Span
+}
+
+func newOutput(d *Draft) *output {
+	t := &d.table
+	o := &output{lease: d.lease, scratch: d.scratch, dir: t.Dir, fields: t.Columns, slots: make(chan struct{}, transfers)}
+	if t.Traced {
+		o.fields = withLines(t.Columns, "landfall_line")
+	}
+	o.ctx, o.fail = context.WithCancelCause(context.Background())
+	return o
+}
+
+// step runs fn under the lock, unless the output has failed. An error from fn fails it.
+func (o *output) step(fn func() error) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.ctx.Err() == nil {
+		if err := fn(); err != nil {
+			o.fail(err)
+		}
+	}
+	return context.Cause(o.ctx)
+}
+
+func (o *output) writeGroup(encoder *parquet.Encoder, spans []Span) error {
+	return o.step(func() error {
+		if o.open == nil {
+			if err := o.startFile(); err != nil {
+				return err
+			}
+		}
+		if err := o.open.parquet.WriteGroup(encoder); err != nil {
+			return err
+		}
+		for _, span := range spans {
+			o.open.spans = appendSpan(o.open.spans, span.Source, span.Rows)
+			o.unwritten.Add(-span.Rows)
+		}
+		if o.open.parquet.Full() || o.open.parquet.Size() >= min(max(o.written/16, minFileBytes), maxFileBytes) {
+			return o.closeFile()
+		}
+		return nil
+	})
+}
+
+func (o *output) startFile() error {
+	file, err := o.create("")
+	if err != nil {
+		return err
+	}
+	o.open = &openFile{file: file}
+	o.open.parquet, err = parquet.NewWriter(file, o.fields)
+	return err
+}
+
+func (o *output) closeFile() error {
+	open := o.open
+	if open == nil {
+		return nil
+	}
+	o.open = nil
+	summary, err := open.parquet.Close()
+	file, err := o.finish(open.file, err)
+	if err != nil {
+		return err
+	}
+	o.written += file.Size
+	o.closed = append(o.closed, &DataFile{File: file, Spans: open.spans, New: true, summary: summary})
+	return nil
+}
+
+// take returns the files that were closed since it was last called.
+func (o *output) take() []*DataFile {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	closed := o.closed
+	o.closed = nil
+	return closed
+}
+
+// writeDeletes writes the delete file of f.
+func (o *output) writeDeletes(f *DataFile) (*deleteFile, error) {
+	w, err := o.create("deletes")
+	if err != nil {
+		return nil, err
+	}
+	summary, err := parquet.WriteDeletes(w, o.lease.lake.place.dataPath+f.Path, f.deleted)
+	file, err := o.finish(w, err)
+	return &deleteFile{file, summary.FooterSize}, err
+}
+
+func (o *output) create(kind string) (storage.Writer, error) {
+	l := o.lease.lake
+	recordID, err := l.claimed(o.ctx)
+	if err != nil {
+		return nil, err
+	}
+	path := o.dir + signedName(recordID, o.dir, o.lease.ID(), fmt.Sprint(kind, o.lease.serial.Add(1))) + fileSuffix
+	o.pathsMu.Lock()
+	o.paths = append(o.paths, path)
+	o.pathsMu.Unlock()
+	return l.store.Create(path)
+}
+
+// finish closes a file and, unless writing it failed, starts to sync it.
+func (o *output) finish(w storage.Writer, failed error) (storage.File, error) {
+	file, err := w.Close()
+	if err := cmp.Or(failed, err); err != nil || o.scratch {
+		return file, err
+	}
+	o.syncs.Go(func() {
+		o.slots <- struct{}{}
+		defer func() { <-o.slots }()
+		if err := o.lease.lake.store.Sync(o.ctx, file.Path); err != nil {
+			o.fail(err)
+		}
+	})
+	return file, nil
+}
+
+// persist makes the wanted files durable, and removes the others.
+func (o *output) persist(ctx context.Context, wanted map[string]bool) error {
+	if len(o.paths) == 0 {
+		return context.Cause(o.ctx)
+	}
+	defer context.AfterFunc(ctx, func() { o.fail(ctx.Err()) })()
+	if err := o.lease.lake.store.Sync(o.ctx, o.dir); err != nil {
+		o.fail(err)
+	}
+	o.removeBut(wanted)
+	return context.Cause(o.ctx)
+}
+
+// discard stops all writing and removes every file.
+func (o *output) discard() {
+	o.fail(errDiscarded)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.open != nil {
+		_, _ = o.open.file.Close()
+		o.open = nil
+	}
+	o.removeBut(nil)
+}
+
+func (o *output) removeBut(wanted map[string]bool) {
+	o.syncs.Wait()
+	o.pathsMu.Lock()
+	defer o.pathsMu.Unlock()
+	unwanted := slices.DeleteFunc(slices.Clone(o.paths), func(path string) bool { return wanted[path] })
+	o.paths = slices.DeleteFunc(o.paths, func(path string) bool { return !wanted[path] })
+	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
+	defer cancel()
+	_ = each(context.Background(), unwanted, func(_ context.Context, path string) error {
+		_ = o.lease.lake.store.Remove(ctx, path)
+		return nil
+	})
+}
