@@ -53,7 +53,12 @@ type registeredReader struct {
 
 // Register makes r available to every connection until release is called. It
 // returns a table function call to place after FROM.
-func (db *DB) Register(r Reader) (from string, release func()) { return db.RegisterScan(r, Scan{}) }
+func (db *DB) Register(r Reader) (from string, release func()) {
+	if one, ok := r.(*BatchReader); ok {
+		return db.RegisterScan(r, Scan{Ordered: true, Rows: int64(max(one.Batch.Rows, 1))})
+	}
+	return db.RegisterScan(r, Scan{})
+}
 
 // RegisterScan is Register with a say in how r is scanned.
 func (db *DB) RegisterScan(r Reader, scan Scan) (from string, release func()) {
