@@ -7,12 +7,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -34,6 +36,7 @@ type Config struct {
 type DB struct {
 	handle   mapping.Database
 	spillDir string
+	threads  int
 
 	conns    registry[*Conn] // by DuckDB's connection id
 	readers  registry[*registeredReader]
@@ -51,7 +54,7 @@ func Open(config Config) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{spillDir: spillDir}
+	db := &DB{spillDir: spillDir, threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0))}
 	if err := db.open(config); err != nil {
 		return nil, fmt.Errorf("start the query engine: %w", err)
 	}

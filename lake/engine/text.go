@@ -43,9 +43,6 @@ type Texts struct {
 	valid validity
 }
 
-// Len returns the number of rows.
-func (t *Texts) Len() int { return len(t.ends) - 1 }
-
 // At returns a row's value, or nothing and false for NULL.
 func (t *Texts) At(row int) (value []byte, present bool) {
 	return t.data[t.ends[row]:t.ends[row+1]], !t.valid.isNull(row)
@@ -59,14 +56,23 @@ func (t *Texts) Clone() Texts {
 	return Texts{slices.Clone(t.data), slices.Clone(t.ends), slices.Clone(t.valid)}
 }
 
+// TextBatch is some consecutive rows of a result.
+type TextBatch struct {
+	Columns []Texts
+	Rows    int
+	First   int64 // the position of its first row in the result
+}
+
 // TextRows is a result of any types, computed and spelled as it is read.
 type TextRows struct {
 	rows     *Rows
+	ctx      context.Context
+	cancel   context.CancelFunc
 	kind     Kind
 	columns  []TextColumn
-	spellers []speller // nil for a column that is left to the caster
-	caster   *caster   // nil if none is
-	batch    []Texts
+	spellers []speller // nil for a column that is among casts
+	casts    []cast
+	locale   string
 }
 
 // QueryText runs one statement of any kind, once and as it is written.
@@ -76,41 +82,34 @@ func (c *Conn) QueryText(ctx context.Context, sql string, spelling Spelling) (*T
 		return nil, err
 	}
 	defer statement.Close()
-	locale, err := c.localeFor(ctx, statement)
-	if err != nil {
+	r := &TextRows{kind: statement.Kind()}
+	if r.locale, err = c.localeFor(ctx, statement); err != nil {
 		return nil, err
 	}
-	r := &TextRows{kind: statement.Kind()}
-	if r.rows, err = statement.start(ctx); err != nil {
+	r.ctx, r.cancel = context.WithCancel(ctx)
+	if r.rows, err = statement.start(r.ctx); err != nil {
+		r.cancel()
 		return nil, err
 	}
 	if r.rows.HasResult() {
-		err = r.setUp(ctx, spelling, locale)
-	} else {
-		err = r.rows.drain()
-	}
-	if err != nil {
+		r.describe(spelling)
+	} else if err := r.rows.drain(); err != nil {
 		r.Close()
 		return nil, err
 	}
 	return r, nil
 }
 
-func (r *TextRows) setUp(ctx context.Context, spelling Spelling, locale string) (err error) {
-	var casts []cast
+func (r *TextRows) describe(spelling Spelling) {
 	for i, t := range r.rows.types {
 		class, spell := t.class(), t.speller()
 		r.columns = append(r.columns, TextColumn{Name: t.name, Type: t.label(), Class: class})
 		r.spellers = append(r.spellers, spell)
 		if spell == nil {
-			casts = append(casts, cast{column: i, json: class == Document && spelling == AsJSON})
+			logical := mapping.ColumnLogicalType(&r.rows.result, mapping.IdxT(i))
+			r.casts = append(r.casts, cast{column: i, from: logical, json: class == Document && spelling == AsJSON})
 		}
 	}
-	r.batch = make([]Texts, len(r.columns))
-	if len(casts) > 0 {
-		r.caster, err = newCaster(ctx, r.rows, casts, locale)
-	}
-	return err
 }
 
 // Columns returns the result's columns: none for a statement such as SET.
@@ -119,30 +118,13 @@ func (r *TextRows) Columns() []TextColumn { return r.columns }
 // IsPlan reports whether the result is EXPLAIN's.
 func (r *TextRows) IsPlan() bool { return r.kind == Explain }
 
-// Next returns one or more rows, valid until it is called again, or io.EOF.
-func (r *TextRows) Next() ([]Texts, error) {
-	chunk, err := r.rows.fetch()
-	if err != nil {
-		return nil, err
-	}
-	defer mapping.DestroyDataChunk(&chunk)
-	for i, spell := range r.spellers {
-		if spell != nil {
-			r.batch[i].fill(spell, chunk, i)
-		}
-	}
-	if r.caster != nil {
-		err = r.caster.fill(r.batch, chunk)
-	}
-	return r.batch, err
-}
-
 // Close stops the statement.
 func (r *TextRows) Close() {
-	if r.caster != nil {
-		r.caster.close()
-	}
 	r.rows.Close()
+	r.cancel()
+	for i := range r.casts {
+		mapping.DestroyLogicalType(&r.casts[i].from)
+	}
 }
 
 func (t vectorType) class() Class {

@@ -27,48 +27,42 @@ const chunkFunction = FunctionPrefix + "chunk"
 // A cast asks for a column of a result as text.
 type cast struct {
 	column int
+	from   mapping.LogicalType
 	json   bool
 }
 
 // A caster has DuckDB spell the chunks of a result, through a second connection.
 // Wrapping the statement in a cast would not serve CALL, PRAGMA or RETURNING.
 type caster struct {
-	source    *Rows
-	casts     []cast
-	conn      *Conn
+	source    *TextRows
+	conn      *Conn // nil until the first chunk
 	statement *Statement
 	chunk     mapping.DataChunk // until chunkFunction takes it
 }
 
-func newCaster(ctx context.Context, source *Rows, casts []cast, locale string) (*caster, error) {
-	conn, err := source.conn.db.Connect()
-	if err != nil {
-		return nil, err
+func (c *caster) open() (err error) {
+	if c.conn, err = c.source.rows.conn.db.Connect(); err != nil {
+		return err
 	}
-	c := &caster{source: source, casts: casts, conn: conn}
-	conn.caster = c
-	items := make([]string, len(casts))
-	for i, cast := range casts {
-		if items[i] = fmt.Sprintf("c%d::VARCHAR", i); cast.json {
-			items[i] = fmt.Sprintf("to_json(c%d)", i)
+	c.conn.caster = c
+	if c.source.locale != "" {
+		if err := c.conn.Exec(c.source.ctx, c.source.locale); err != nil {
+			return err
 		}
 	}
-	if locale != "" {
-		err = conn.Exec(ctx, locale)
+	items := make([]string, len(c.source.casts))
+	for i, cast := range c.source.casts {
+		if items[i] = fmt.Sprintf("c%d::VARCHAR", i); cast.json {
+			items[i] = fmt.Sprintf("system.main.to_json(c%d)", i)
+		}
 	}
-	if err == nil {
-		c.statement, err = conn.Prepare(ctx, "SELECT "+strings.Join(items, ", ")+" FROM "+chunkFunction+"()")
-	}
-	if err != nil {
-		conn.Close()
-		return nil, err
-	}
-	return c, nil
+	c.statement, err = c.conn.Prepare(c.source.ctx, "SELECT "+strings.Join(items, ", ")+" FROM "+chunkFunction+"()")
+	return err
 }
 
 // localeFor returns the statements that make another connection spell the
 // result of s as this one would.
-func (c *Conn) localeFor(ctx context.Context, s *Statement) (string, error) {
+func (c *Conn) localeFor(ctx context.Context, s *Statement) (locale string, err error) {
 	if !slices.ContainsFunc(s.types(), vectorType.mayHoldZone) {
 		return "", nil
 	}
@@ -77,14 +71,13 @@ func (c *Conn) localeFor(ctx context.Context, s *Statement) (string, error) {
 		return "", err
 	}
 	defer rows.Close()
-	settings, err := rows.Next()
-	if err != nil {
-		return "", err
-	}
-	zone, _ := settings[0].At(0)
-	calendar, _ := settings[1].At(0)
-	return fmt.Sprintf("SET SESSION TimeZone = %s; SET SESSION Calendar = %s",
-		column.QuoteText(string(zone)), column.QuoteText(string(calendar))), rows.rows.drain()
+	err = rows.Each(nil, func(settings *TextBatch, _ []byte) error {
+		zone, _ := settings.Columns[0].At(0)
+		calendar, _ := settings.Columns[1].At(0)
+		locale = fmt.Sprintf("SET SESSION TimeZone = %s; SET SESSION Calendar = %s", column.QuoteText(string(zone)), column.QuoteText(string(calendar)))
+		return nil
+	})
+	return locale, err
 }
 
 func (t vectorType) mayHoldZone() bool {
@@ -98,8 +91,16 @@ func (t vectorType) mayHoldZone() bool {
 
 // fill spells the caster's columns of chunk into batch.
 func (c *caster) fill(batch []Texts, chunk mapping.DataChunk) error {
+	if len(c.source.casts) == 0 {
+		return nil
+	}
+	if c.conn == nil {
+		if err := c.open(); err != nil {
+			return err
+		}
+	}
 	c.chunk = chunk
-	rows, err := c.statement.start(c.source.run.caller)
+	rows, err := c.statement.start(c.source.ctx)
 	if err != nil {
 		return err
 	}
@@ -112,15 +113,19 @@ func (c *caster) fill(batch []Texts, chunk mapping.DataChunk) error {
 	if mapping.DataChunkGetSize(spelled) != mapping.DataChunkGetSize(chunk) {
 		return errors.New("internal error: a cast split its chunk")
 	}
-	for i, cast := range c.casts {
+	for i, cast := range c.source.casts {
 		batch[cast.column].fill(spellStrings, spelled, i)
 	}
 	return rows.drain()
 }
 
 func (c *caster) close() {
-	c.statement.Close()
-	c.conn.Close()
+	if c.statement != nil {
+		c.statement.Close()
+	}
+	if c.conn != nil {
+		c.conn.Close()
+	}
 }
 
 // drain runs a statement to its end, which commits it.
@@ -159,10 +164,8 @@ func landfallChunkBind(pointer unsafe.Pointer) {
 		if !connected || conn.caster == nil {
 			return errors.New(chunkFunction + " is not for use in queries")
 		}
-		for i, cast := range conn.caster.casts {
-			logical := mapping.ColumnLogicalType(&conn.caster.source.result, mapping.IdxT(cast.column))
-			mapping.BindAddResultColumn(info, fmt.Sprintf("c%d", i), logical)
-			mapping.DestroyLogicalType(&logical)
+		for i, cast := range conn.caster.source.casts {
+			mapping.BindAddResultColumn(info, fmt.Sprintf("c%d", i), cast.from)
 		}
 		cell, release := hold(conn.caster)
 		mapping.BindSetBindData(info, cell, release)
@@ -181,7 +184,7 @@ func landfallChunk(pointer, output unsafe.Pointer) {
 		mapping.DataChunkSetSize(out, 0)
 		return
 	}
-	for i, cast := range c.casts {
+	for i, cast := range c.source.casts {
 		mapping.VectorReferenceVector(mapping.DataChunkGetVector(out, mapping.IdxT(i)), mapping.DataChunkGetVector(c.chunk, mapping.IdxT(cast.column)))
 	}
 	mapping.DataChunkSetSize(out, mapping.DataChunkGetSize(c.chunk))

@@ -12,9 +12,9 @@ func (e csvEncoder) begin(out []byte) []byte {
 	return out
 }
 
-func (e csvEncoder) row(out []byte, batch []engine.Texts, row int) []byte {
-	for i := range batch {
-		value, present := batch[i].At(row)
+func (e csvEncoder) row(out []byte, batch *engine.TextBatch, row int) []byte {
+	for i := range batch.Columns {
+		value, present := batch.Columns[i].At(row)
 		if class := e.columns[i].Class; class == engine.Number || class == engine.Moment {
 			out = append(out, value...)
 		} else if present {
@@ -26,7 +26,7 @@ func (e csvEncoder) row(out []byte, batch []engine.Texts, row int) []byte {
 	return out
 }
 
-func (csvEncoder) end(out []byte) []byte { return out }
+func (csvEncoder) end(out []byte, _ int64) []byte { return out }
 
 var csvSpecial = [256]bool{',': true, '"': true, '\n': true, '\r': true}
 

@@ -24,25 +24,23 @@ type fittedEncoder struct {
 	screen Screen
 	head   [][]cell
 	tail   [][]cell // the latest rows after head
-	count  int64
 }
 
 func (e *fittedEncoder) begin(out []byte) []byte { return out }
 
-func (e *fittedEncoder) row(out []byte, batch []engine.Texts, row int) []byte {
-	e.count++
+func (e *fittedEncoder) row(out []byte, batch *engine.TextBatch, row int) []byte {
 	room := max(fewestRows, e.screen.Height-frameLines)
 	switch last := room / 2; {
 	case len(e.head) < room-last:
 		e.head = append(e.head, rowCells(batch, row))
-	case batch[0].Len()-row <= last:
+	case batch.Rows-row <= last:
 		e.tail = append(e.tail, rowCells(batch, row))
 		e.tail = e.tail[max(0, len(e.tail)-last):]
 	}
 	return out
 }
 
-func (e *fittedEncoder) end(out []byte) []byte {
+func (e *fittedEncoder) end(out []byte, count int64) []byte {
 	rows := slices.Concat(e.head, e.tail)
 	picks, widths := e.fit(rows)
 	view := grid{palette: e.palette, widths: widths, names: crop(e.names, picks, widths), types: crop(e.types, picks, widths)}
@@ -52,17 +50,17 @@ func (e *fittedEncoder) end(out []byte) []byte {
 
 	out = view.appendHeader(out)
 	for i, cells := range rows {
-		if i == len(e.head) && e.count > int64(len(rows)) {
+		if i == len(e.head) && count > int64(len(rows)) {
 			out = view.appendRow(out, slices.Repeat([]cell{newCell("⋮", Dim)}, len(picks)))
 		}
 		out = view.appendRow(out, crop(cells, picks, widths))
 	}
-	return view.appendFooter(out, e.summary(len(rows), picks))
+	return view.appendFooter(out, e.summary(count, len(rows), picks))
 }
 
-func (e *fittedEncoder) summary(rows int, picks []int) string {
-	text, hint := Counted(e.count, "row"), ""
-	if e.count > int64(rows) {
+func (e *fittedEncoder) summary(count int64, rows int, picks []int) string {
+	text, hint := Counted(count, "row"), ""
+	if count > int64(rows) {
 		text += " (" + Count(int64(rows)) + " shown)"
 		hint = " · .pager on shows all"
 	}

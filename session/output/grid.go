@@ -31,10 +31,10 @@ func valueCell(value []byte, present bool) cell {
 	}
 }
 
-func rowCells(batch []engine.Texts, row int) []cell {
-	cells := make([]cell, len(batch))
-	for i := range batch {
-		cells[i] = valueCell(batch[i].At(row))
+func rowCells(batch *engine.TextBatch, row int) []cell {
+	cells := make([]cell, len(batch.Columns))
+	for i := range batch.Columns {
+		cells[i] = valueCell(batch.Columns[i].At(row))
 	}
 	return cells
 }

@@ -11,7 +11,6 @@ type jsonEncoder struct {
 	columns []engine.TextColumn
 	keys    [][]byte // each with the punctuation around it
 	array   bool
-	started bool
 }
 
 func newJSONEncoder(columns []engine.TextColumn, array bool) *jsonEncoder {
@@ -31,16 +30,16 @@ func (e *jsonEncoder) begin(out []byte) []byte {
 	return out
 }
 
-func (e *jsonEncoder) row(out []byte, batch []engine.Texts, row int) []byte {
+func (e *jsonEncoder) row(out []byte, batch *engine.TextBatch, row int) []byte {
 	if e.array {
-		if e.started {
+		if batch.First+int64(row) > 0 {
 			out = append(out, ',')
 		}
-		out, e.started = append(out, '\n'), true
+		out = append(out, '\n')
 	}
-	for i := range batch {
+	for i := range batch.Columns {
 		out = append(out, e.keys[i]...)
-		if value, present := batch[i].At(row); present {
+		if value, present := batch.Columns[i].At(row); present {
 			out = appendJSONValue(out, e.columns[i].Class, value)
 		} else {
 			out = append(out, "null"...)
@@ -52,11 +51,11 @@ func (e *jsonEncoder) row(out []byte, batch []engine.Texts, row int) []byte {
 	return append(out, "}\n"...)
 }
 
-func (e *jsonEncoder) end(out []byte) []byte {
+func (e *jsonEncoder) end(out []byte, rows int64) []byte {
 	switch {
 	case !e.array:
 		return out
-	case e.started:
+	case rows > 0:
 		return append(out, "\n]\n"...)
 	default:
 		return append(out, "]\n"...)

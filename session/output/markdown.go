@@ -26,9 +26,9 @@ func (e markdownEncoder) begin(out []byte) []byte {
 	return append(out, "|\n"...)
 }
 
-func (markdownEncoder) row(out []byte, batch []engine.Texts, row int) []byte {
-	for i := range batch {
-		if value, present := batch[i].At(row); present {
+func (markdownEncoder) row(out []byte, batch *engine.TextBatch, row int) []byte {
+	for i := range batch.Columns {
+		if value, present := batch.Columns[i].At(row); present {
 			out = appendMarkdownCell(out, string(value))
 		} else {
 			out = appendMarkdownCell(out, nullText)
@@ -37,7 +37,7 @@ func (markdownEncoder) row(out []byte, batch []engine.Texts, row int) []byte {
 	return append(out, "|\n"...)
 }
 
-func (markdownEncoder) end(out []byte) []byte { return out }
+func (markdownEncoder) end(out []byte, _ int64) []byte { return out }
 
 func appendMarkdownCell(out []byte, text string) []byte {
 	out = append(out, "| "...)

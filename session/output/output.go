@@ -6,7 +6,6 @@ package output
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -42,8 +41,8 @@ type Printer struct {
 // An encoder turns one result into text, which it appends to a buffer.
 type encoder interface {
 	begin(out []byte) []byte
-	row(out []byte, batch []engine.Texts, row int) []byte
-	end(out []byte) []byte
+	row(out []byte, batch *engine.TextBatch, row int) []byte
+	end(out []byte, rows int64) []byte
 }
 
 // New returns a Printer that writes to w.
@@ -130,48 +129,51 @@ func (p *Printer) encoder(rows *engine.TextRows, screen Screen) encoder {
 // stream writes nothing if the statement fails early, and leaves the output
 // unfinished if it fails late.
 func (p *Printer) stream(rows *engine.TextRows, enc encoder, w io.Writer) error {
-	result := &Result{Columns: rows.Columns()}
-	out := enc.begin(nil)
-	for {
-		batch, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			p.last = result
-			_, err = w.Write(enc.end(out))
-			return err
+	encode := func(out []byte, batch *engine.TextBatch) []byte {
+		for row := range batch.Rows {
+			out = enc.row(out, batch, row)
 		}
-		if err != nil {
-			return err
-		}
-		result.keep(batch)
-		count := batch[0].Len()
-		for row := range count {
-			if out = enc.row(out, batch, row); len(out) >= flushSize {
-				if _, err := w.Write(out); err != nil {
-					return err
-				}
-				out = out[:0]
-			}
-		}
-		p.watch.add(count)
+		return out
 	}
+	inParallel := encode
+	switch enc.(type) {
+	case *tableEncoder, *fittedEncoder: // these gather rows
+		inParallel = nil
+	}
+
+	result, count := &Result{Columns: rows.Columns()}, int64(0)
+	out := enc.begin(nil)
+	err := rows.Each(inParallel, func(batch *engine.TextBatch, encoded []byte) (err error) {
+		result.keep(batch)
+		count += int64(batch.Rows)
+		p.watch.count(count)
+		if out = append(out, encoded...); inParallel == nil {
+			out = encode(out, batch)
+		}
+		if len(out) >= flushSize {
+			_, err = w.Write(out)
+			out = out[:0]
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	p.last = result
+	_, err = w.Write(enc.end(out, count))
+	return err
 }
 
 // Strings runs a statement and returns its whole result, with "" for NULL.
-func Strings(ctx context.Context, conn *engine.Conn, sql string) ([][]string, error) {
+func Strings(ctx context.Context, conn *engine.Conn, sql string) (all [][]string, err error) {
 	rows, err := conn.QueryText(ctx, sql, engine.AsText)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var all [][]string
-	for {
-		batch, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			return all, nil
-		}
-		if err != nil {
-			return nil, err
-		}
+	err = rows.Each(nil, func(batch *engine.TextBatch, _ []byte) error {
 		all = appendStrings(all, batch)
-	}
+		return nil
+	})
+	return all, err
 }

@@ -13,7 +13,7 @@ import (
 	"landfall/session/output"
 )
 
-func connect(t *testing.T) *engine.Conn {
+func connect(t testing.TB) *engine.Conn {
 	t.Helper()
 	db, err := engine.Open(engine.Config{TempDir: t.TempDir()})
 	must(t, err)
@@ -23,7 +23,7 @@ func connect(t *testing.T) *engine.Conn {
 	return conn
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -11,7 +11,7 @@ type Result struct {
 	// TooLarge means that the rows were not kept.
 	TooLarge bool
 
-	batches [][]engine.Texts
+	batches []*engine.TextBatch
 	size    int
 }
 
@@ -27,26 +27,26 @@ func (r *Result) Rows() [][]string {
 	return rows
 }
 
-func (r *Result) keep(batch []engine.Texts) {
-	for i := range batch {
-		r.size += batch[i].Size()
+func (r *Result) keep(batch *engine.TextBatch) {
+	for i := range batch.Columns {
+		r.size += batch.Columns[i].Size()
 	}
 	if r.size > keptBytes {
 		r.TooLarge, r.batches = true, nil
 		return
 	}
-	copied := make([]engine.Texts, len(batch))
-	for i := range batch {
-		copied[i] = batch[i].Clone()
+	copied := make([]engine.Texts, len(batch.Columns))
+	for i := range batch.Columns {
+		copied[i] = batch.Columns[i].Clone()
 	}
-	r.batches = append(r.batches, copied)
+	r.batches = append(r.batches, &engine.TextBatch{Columns: copied, Rows: batch.Rows})
 }
 
-func appendStrings(rows [][]string, batch []engine.Texts) [][]string {
-	for row := range batch[0].Len() {
-		values := make([]string, len(batch))
-		for i := range batch {
-			value, _ := batch[i].At(row)
+func appendStrings(rows [][]string, batch *engine.TextBatch) [][]string {
+	for row := range batch.Rows {
+		values := make([]string, len(batch.Columns))
+		for i := range batch.Columns {
+			value, _ := batch.Columns[i].At(row)
 			values[i] = string(value)
 		}
 		rows = append(rows, values)

@@ -22,7 +22,6 @@ type tableEncoder struct {
 	grid
 	page    [][]cell
 	size    int
-	count   int64
 	started bool
 }
 
@@ -32,11 +31,10 @@ func (e *tableEncoder) begin(out []byte) []byte {
 	return out
 }
 
-func (e *tableEncoder) row(out []byte, batch []engine.Texts, row int) []byte {
+func (e *tableEncoder) row(out []byte, batch *engine.TextBatch, row int) []byte {
 	cells := rowCells(batch, row)
 	e.widen(cells, widestColumn)
 	e.page = append(e.page, cells)
-	e.count++
 	for _, c := range cells {
 		e.size += cellBytes + len(c.text)
 	}
@@ -46,8 +44,8 @@ func (e *tableEncoder) row(out []byte, batch []engine.Texts, row int) []byte {
 	return e.appendPage(out)
 }
 
-func (e *tableEncoder) end(out []byte) []byte {
-	return e.appendFooter(e.appendPage(out), Counted(e.count, "row"))
+func (e *tableEncoder) end(out []byte, rows int64) []byte {
+	return e.appendFooter(e.appendPage(out), Counted(rows, "row"))
 }
 
 func (e *tableEncoder) appendPage(out []byte) []byte {
@@ -65,7 +63,6 @@ func (e *tableEncoder) appendPage(out []byte) []byte {
 type expandedEncoder struct {
 	grid
 	nameWidth int
-	count     int64
 }
 
 func (e *expandedEncoder) begin(out []byte) []byte {
@@ -75,9 +72,8 @@ func (e *expandedEncoder) begin(out []byte) []byte {
 	return out
 }
 
-func (e *expandedEncoder) row(out []byte, batch []engine.Texts, row int) []byte {
-	e.count++
-	out = e.appendSummary(out, "── row "+Count(e.count)+" ──")
+func (e *expandedEncoder) row(out []byte, batch *engine.TextBatch, row int) []byte {
+	out = e.appendSummary(out, "── row "+Count(batch.First+int64(row)+1)+" ──")
 	for i, c := range rowCells(batch, row) {
 		name := e.names[i]
 		out = appendSpaces(append(out, e.palette.Paint(name.style, name.text)...), e.nameWidth-name.width)
@@ -86,8 +82,8 @@ func (e *expandedEncoder) row(out []byte, batch []engine.Texts, row int) []byte 
 	return out
 }
 
-func (e *expandedEncoder) end(out []byte) []byte {
-	return e.appendSummary(out, Counted(e.count, "row"))
+func (e *expandedEncoder) end(out []byte, rows int64) []byte {
+	return e.appendSummary(out, Counted(rows, "row"))
 }
 
 // planEncoder writes the drawing that EXPLAIN gives in its last column.
@@ -95,9 +91,9 @@ type planEncoder struct{}
 
 func (planEncoder) begin(out []byte) []byte { return out }
 
-func (planEncoder) row(out []byte, batch []engine.Texts, row int) []byte {
-	plan, _ := batch[len(batch)-1].At(row)
+func (planEncoder) row(out []byte, batch *engine.TextBatch, row int) []byte {
+	plan, _ := batch.Columns[len(batch.Columns)-1].At(row)
 	return append(append(out, EscapeLines(string(bytes.TrimRight(plan, "\n")))...), '\n')
 }
 
-func (planEncoder) end(out []byte) []byte { return out }
+func (planEncoder) end(out []byte, _ int64) []byte { return out }

@@ -41,7 +41,7 @@ func (w *Watch) begin(ctx context.Context, conn *engine.Conn) {
 	})
 }
 
-func (w *Watch) add(rows int) { w.update(func() { w.rows += int64(rows) }) }
+func (w *Watch) count(rows int64) { w.update(func() { w.rows = rows }) }
 
 func (w *Watch) end() { w.update(func() { w.conn = nil }) }
 

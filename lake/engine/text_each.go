@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/duckdb/duckdb-go/v2/mapping"
+)
+
+// mostTextWorkers is enough to outrun any disk or pipe.
+const mostTextWorkers = 4
+
+// Each reads the whole result. Several goroutines call encode at once, if it is
+// not nil, each with a batch and an empty buffer to append to. emit then gets
+// each batch and its encoding, one at a time and in the result's order. Neither
+// may keep its arguments.
+func (r *TextRows) Each(encode func([]byte, *TextBatch) []byte, emit func(*TextBatch, []byte) error) error {
+	p := &textPass{TextRows: r, encode: encode, emit: emit, latest: make(chan struct{})}
+	p.spare = min(r.rows.conn.db.threads, mostTextWorkers) - 1
+	close(p.latest)
+	p.work()
+	p.helpers.Wait()
+	if errors.Is(p.err, io.EOF) {
+		return nil
+	}
+	return p.err
+}
+
+// A textPass shares a result's chunks among workers, which take turns to emit.
+type textPass struct {
+	*TextRows
+	encode  func([]byte, *TextBatch) []byte
+	emit    func(*TextBatch, []byte) error
+	helpers sync.WaitGroup
+	err     error // the first in the result's order; only for whoever has the turn
+
+	fetching sync.Mutex
+	fetched  int64         // rows
+	latest   chan struct{} // closed when the turn of the latest chunk is over
+	spare    int           // workers that may yet start
+}
+
+// A turn is a chunk, or the reason for none, and its place in the order.
+type turn struct {
+	chunk       mapping.DataChunk
+	err         error
+	after, over chan struct{}
+}
+
+func (p *textPass) take(batch *TextBatch) turn {
+	p.fetching.Lock()
+	defer p.fetching.Unlock()
+	t := turn{after: p.latest, over: make(chan struct{})}
+	p.latest = t.over
+	if t.chunk, t.err = p.rows.fetch(); t.err != nil {
+		return t
+	}
+	batch.First, batch.Rows = p.fetched, int(mapping.DataChunkGetSize(t.chunk))
+	if p.fetched += int64(batch.Rows); p.fetched > chunkRows && p.spare > 0 {
+		p.spare--
+		p.helpers.Go(p.work)
+	}
+	return t
+}
+
+func (p *textPass) work() {
+	batch := &TextBatch{Columns: make([]Texts, len(p.columns))}
+	caster := &caster{source: p.TextRows}
+	defer caster.close()
+	var encoded []byte
+	for ended := false; !ended; {
+		t := p.take(batch)
+		if t.err == nil {
+			t.err = p.spell(batch, t.chunk, caster)
+		}
+		if t.err == nil && p.encode != nil {
+			encoded = p.encode(encoded[:0], batch)
+		}
+		<-t.after
+		if p.err == nil {
+			if p.err = t.err; t.err == nil {
+				p.err = p.emit(batch, encoded)
+			}
+		}
+		if ended = p.err != nil; ended {
+			p.cancel() // another worker may be waiting for a chunk
+		}
+		close(t.over)
+	}
+}
+
+// spell fills batch from chunk, and destroys that.
+func (r *TextRows) spell(batch *TextBatch, chunk mapping.DataChunk, caster *caster) error {
+	defer mapping.DestroyDataChunk(&chunk)
+	for i, spell := range r.spellers {
+		if spell != nil {
+			batch.Columns[i].fill(spell, chunk, i)
+		}
+	}
+	return caster.fill(batch.Columns, chunk)
+}
