@@ -16,6 +16,10 @@ import (
 // not enough: DuckDB forgets an interrupt whenever it starts a statement.
 const interruptEvery = 20 * time.Millisecond
 
+// How far a streaming query runs ahead of its caller. Within the processor's
+// cache, rows are still warm when they are read.
+const bufferSetting, bufferSize = "max_streaming_buffer_size", "1MiB"
+
 // Conn is a connection, for one goroutine and one statement at a time: starting
 // a statement closes the Rows of the one before.
 type Conn struct {
@@ -37,6 +41,10 @@ func (db *DB) Connect() (*Conn, error) {
 	mapping.ConnectionGetClientContext(c.handle, &client)
 	c.id = takeConnectionID(client)
 	db.conns.put(c.id, c)
+	if err := c.Exec(context.Background(), "SET "+bufferSetting+" = '"+bufferSize+"'"); err != nil {
+		c.Close()
+		return nil, err
+	}
 	return c, nil
 }
 

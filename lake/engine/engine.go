@@ -27,7 +27,7 @@ import (
 type Config struct {
 	Memory   int64    // bytes, past which work spills; 0 for most of the machine's
 	Threads  int      // 0 for one per core; with 1, each query runs on its caller's goroutine
-	TempDir  string   // where to make a spill directory, should one be needed; "" for the system's
+	TempDir  string   // where to make a spill directory, should one be needed; the system's if this does not exist
 	Confined bool     // queries open no file outside Allowed, and change no setting
 	Allowed  []string // directories that a confined DB may read
 }
@@ -47,7 +47,7 @@ type DB struct {
 // Open starts a database. Its time zone is UTC, and it never installs or loads
 // an extension by itself.
 func Open(config Config) (*DB, error) {
-	if config.TempDir == "" {
+	if _, err := os.Stat(config.TempDir); err != nil {
 		config.TempDir = os.TempDir()
 	}
 	spillDir, err := filepath.Abs(filepath.Join(config.TempDir, "landfall-spill-"+rand.Text()))
@@ -114,7 +114,8 @@ func (db *DB) setUp(config Config) error {
 			return err
 		}
 		statements = append(statements,
-			"SET allowed_directories = "+allowed, "SET enable_external_access = false", "SET lock_configuration = true")
+			"SET allowed_directories = "+allowed, "SET enable_external_access = false",
+			"SET allowed_configs = ['"+bufferSetting+"']", "SET lock_configuration = true")
 	}
 	return conn.Exec(context.Background(), strings.Join(statements, ";"))
 }

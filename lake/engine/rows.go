@@ -111,8 +111,12 @@ func (r *Rows) end(reason error) error {
 	}
 	r.ended, r.conn.rows = reason, nil
 	r.run.end()
+	unfinished := !errors.Is(reason, io.EOF)
+	if unfinished {
+		mapping.Interrupt(r.conn.handle)
+	}
 	mapping.DestroyResult(&r.result)
-	if !errors.Is(reason, io.EOF) {
+	if unfinished {
 		// DuckDB keeps an unfinished query alive until the connection's next statement.
 		var result mapping.Result
 		mapping.Query(r.conn.handle, "SELECT 1", &result)
