@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"sort"
+	"strconv"
 	"strings"
 
 	"landfall/lake/column"
@@ -23,12 +24,18 @@ func Rewrite(query string, readers []parser.ReaderCall, from []string) (sql stri
 		return sort.Search(len(tokens), func(i int) bool { return tokens[i].Start >= offset })
 	}
 	edits := make([]edit, len(readers))
+	aliases := map[string]bool{}
 	for i, call := range readers {
 		first := tokenAt(call.Start)
 		before, after := tokens[first-1], tokens[tokenAt(call.End)]
 		e := edit{call.Start, call.End, " " + from[i] + " "}
 		if !call.Aliased && !after.Is("with") { // an alias would have to follow WITH ORDINALITY
-			e.text += "AS " + column.QuoteName(defaultAlias(call, tokens[first])) + " "
+			alias := defaultAlias(call, tokens[first])
+			if aliases[fold(alias)] && !qualifies(tokens, alias) {
+				alias += "_" + strconv.Itoa(i+1) // a join of namesakes would be ambiguous
+			}
+			aliases[fold(alias)] = true
+			e.text += "AS " + column.QuoteName(alias) + " "
 		}
 		// These words take a file name, but not a function.
 		if before.Is("table") {
@@ -51,6 +58,16 @@ func defaultAlias(call parser.ReaderCall, first parser.Token) string {
 		return path.Clean(call.Globs[0])
 	}
 	return stem
+}
+
+// qualifies reports whether name stands before a dot.
+func qualifies(tokens []parser.Token, name string) bool {
+	for i, t := range tokens[1:] {
+		if t.Is(".") && same(tokens[i].Value(), name) {
+			return true
+		}
+	}
+	return false
 }
 
 // An edit replaces some bytes of a text.

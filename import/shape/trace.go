@@ -2,6 +2,7 @@ package shape
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -83,16 +84,21 @@ func (t *tracer) expression(sql string) (*node, error) {
 
 // print returns statement as SQL, having checked that this parses back to it.
 func (t *tracer) print(statement *node) (string, error) {
-	tree := statement.appendJSON(nil)
-	answer, err := t.ask("SELECT system.main.json_deserialize_sql(" + column.QuoteText(`{"statements":[`+string(tree)+`]}`) + ")")
+	tree := `{"statements":[` + string(statement.appendJSON(nil)) + `]}`
+	answer, err := t.ask("SELECT system.main.json_deserialize_sql(" + column.QuoteText(tree) + ")")
 	if _, refused := errors.AsType[*engine.Error](err); refused {
 		return "", unfamiliar
 	} else if err != nil {
 		return "", err
 	}
 	again, err := t.parse(answer[0][0])
-	if err != nil || !bytes.Equal(again.appendJSON(nil), tree) {
-		return "", errors.Join(t.ctx.Err(), unfamiliar)
+	if err != nil {
+		return "", cmp.Or(t.ctx.Err(), error(unfamiliar))
+	}
+	statement.normalize()
+	again.normalize()
+	if !bytes.Equal(again.appendJSON(nil), statement.appendJSON(nil)) {
+		return "", unfamiliar
 	}
 	return answer[0][0], nil
 }

@@ -1,10 +1,10 @@
 package shape
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"maps"
 	"slices"
@@ -63,8 +63,7 @@ func readNode(d *json.Decoder) (*node, error) {
 	return n, err
 }
 
-// appendJSON writes n without its positions in the text, so that two spellings
-// of one query come out the same.
+// appendJSON writes n without its positions in the text.
 func (n *node) appendJSON(out []byte) []byte {
 	switch {
 	case n == nil:
@@ -245,20 +244,8 @@ func errNotOneQuery() error {
 
 // ask returns the rows of a query whose columns are all text.
 func (a *analysis) ask(sql string) ([][]string, error) {
-	rows, err := a.conn.Query(a.ctx, sql)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
 	var answer [][]string
-	for {
-		batch, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			return answer, nil
-		}
-		if err != nil {
-			return nil, err
-		}
+	err := a.conn.Each(a.ctx, sql, func(batch column.Batch) error {
 		for row := range batch.Rows {
 			values := make([]string, len(batch.Columns))
 			for i, c := range batch.Columns {
@@ -266,5 +253,26 @@ func (a *analysis) ask(sql string) ([][]string, error) {
 			}
 			answer = append(answer, values)
 		}
+		return nil
+	})
+	return answer, err
+}
+
+// normalize removes from n the differences that come of printing it as SQL and
+// parsing that again, none of which changes its meaning.
+func (n *node) normalize() {
+	for child := range n.children() {
+		child.normalize()
+	}
+	delete(n.fields, "is_operator")
+	if argument := n.get("expression"); argument != nil && n.text("name") != "" {
+		delete(argument.fields, "alias") // repeats the name
+	}
+	for _, set := range []string{"exclude_list", "qualified_exclude_list", "replace_list", "rename_list"} {
+		slices.SortFunc(n.list(set), func(a, b *node) int { return bytes.Compare(a.appendJSON(nil), b.appendJSON(nil)) })
+	}
+	// Each printing wraps VALUES in one more SELECT *, under the same name.
+	if values := n.get("subquery", "node", "from_table"); values.kind() == "EXPRESSION_LIST" && n.text("alias") == values.text("alias") {
+		*n = *values
 	}
 }
