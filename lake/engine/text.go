@@ -102,7 +102,7 @@ func (c *Conn) QueryText(ctx context.Context, sql string, spelling Spelling) (*T
 
 func (r *TextRows) describe(spelling Spelling) {
 	for i, t := range r.rows.types {
-		class, spell := t.class(), t.speller()
+		class, spell := t.class(), t.speller(r.locale == "")
 		r.columns = append(r.columns, TextColumn{Name: t.name, Type: t.label(), Class: class})
 		r.spellers = append(r.spellers, spell)
 		if spell == nil {

@@ -61,7 +61,7 @@ func (c *caster) open() (err error) {
 }
 
 // localeFor returns the statements that make another connection spell the
-// result of s as this one would.
+// result of s as this one would, or "" if none are needed.
 func (c *Conn) localeFor(ctx context.Context, s *Statement) (locale string, err error) {
 	if !slices.ContainsFunc(s.types(), vectorType.mayHoldZone) {
 		return "", nil
@@ -74,7 +74,9 @@ func (c *Conn) localeFor(ctx context.Context, s *Statement) (locale string, err 
 	err = rows.Each(nil, func(settings *TextBatch, _ []byte) error {
 		zone, _ := settings.Columns[0].At(0)
 		calendar, _ := settings.Columns[1].At(0)
-		locale = fmt.Sprintf("SET SESSION TimeZone = %s; SET SESSION Calendar = %s", column.QuoteText(string(zone)), column.QuoteText(string(calendar)))
+		if string(zone) != "UTC" || string(calendar) != "gregorian" {
+			locale = fmt.Sprintf("SET SESSION TimeZone = %s; SET SESSION Calendar = %s", column.QuoteText(string(zone)), column.QuoteText(string(calendar)))
+		}
 		return nil
 	})
 	return locale, err
@@ -100,15 +102,12 @@ func (c *caster) fill(batch []Texts, chunk mapping.DataChunk) error {
 		}
 	}
 	c.chunk = chunk
-	rows, err := c.statement.start(c.source.ctx)
-	if err != nil {
-		return err
+	var result mapping.Result
+	defer mapping.DestroyResult(&result)
+	if mapping.ExecutePrepared(c.statement.handle, &result) == mapping.StateError {
+		return c.conn.db.decodeError(mapping.ResultError(&result))
 	}
-	defer rows.Close()
-	spelled, err := rows.fetch()
-	if err != nil {
-		return err
-	}
+	spelled := fetchChunk(result)
 	defer mapping.DestroyDataChunk(&spelled)
 	if mapping.DataChunkGetSize(spelled) != mapping.DataChunkGetSize(chunk) {
 		return errors.New("internal error: a cast split its chunk")
@@ -116,7 +115,7 @@ func (c *caster) fill(batch []Texts, chunk mapping.DataChunk) error {
 	for i, cast := range c.source.casts {
 		batch[cast.column].fill(spellStrings, spelled, i)
 	}
-	return rows.drain()
+	return nil
 }
 
 func (c *caster) close() {

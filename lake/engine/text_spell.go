@@ -2,6 +2,8 @@ package engine
 
 import (
 	"math"
+	"math/bits"
+	"slices"
 	"strconv"
 	"time"
 
@@ -19,7 +21,7 @@ func (t *Texts) fill(spell speller, chunk mapping.DataChunk, column int) {
 	spell(t, v, rows)
 }
 
-func (t vectorType) speller() speller {
+func (t vectorType) speller(inUTC bool) speller {
 	switch t.id {
 	case mapping.TypeVarchar:
 		return spellStrings
@@ -35,6 +37,12 @@ func (t vectorType) speller() speller {
 		return spellEach(appendDate)
 	case mapping.TypeTimestamp:
 		return spellEach(appendTimestamp)
+	case mapping.TypeTimestampTZ:
+		if inUTC {
+			return spellEach(appendTimestampUTC)
+		}
+	case mapping.TypeHugeInt:
+		return spellEach(func(out []byte, value hugeInt) []byte { return appendDecimal(out, value, 1, 0) })
 	case mapping.TypeDecimal:
 		switch {
 		case t.precision <= digitsIn16Bits:
@@ -43,6 +51,8 @@ func (t vectorType) speller() speller {
 			return spellDecimals[int32](t)
 		case t.precision <= digitsIn64Bits:
 			return spellDecimals[int64](t)
+		default:
+			return spellEach(func(out []byte, value hugeInt) []byte { return appendDecimal(out, value, t.precision, t.scale) })
 		}
 	}
 	return nil
@@ -81,21 +91,33 @@ func appendInteger[T int32 | int64](out []byte, value T) []byte {
 }
 
 func spellDecimals[T int16 | int32 | int64](t vectorType) speller {
-	scale, hasWholePart := t.scale, t.precision > t.scale
-	unit := int64(math.Pow10(scale))
-	return spellEach(func(out []byte, slot T) []byte {
-		value := int64(slot)
-		if value < 0 {
-			out, value = append(out, '-'), -value
-		}
-		if hasWholePart {
-			out = strconv.AppendInt(out, value/unit, 10)
-		}
-		if scale == 0 {
-			return out
-		}
-		return appendDigits(append(out, '.'), uint64(value%unit), scale)
+	return spellEach(func(out []byte, value T) []byte {
+		return appendDecimal(out, hugeInt{low: uint64(value), high: uint64(int64(value) >> 63)}, t.precision, t.scale)
 	})
+}
+
+func appendDecimal(out []byte, value hugeInt, precision, scale int) []byte {
+	if int64(value.high) < 0 {
+		low, borrow := bits.Sub64(0, value.low, 0)
+		out, value = append(out, '-'), hugeInt{low: low, high: -value.high - borrow}
+	}
+	start := len(out)
+	if out = appendUnsigned(out, value); scale == 0 {
+		return out
+	}
+	// A DECIMAL(2,2) has no digit before its point.
+	for len(out)-start < min(scale+1, precision) {
+		out = slices.Insert(out, start, '0')
+	}
+	return slices.Insert(out, len(out)-scale, '.')
+}
+
+func appendUnsigned(out []byte, value hugeInt) []byte {
+	if value.high == 0 {
+		return strconv.AppendUint(out, value.low, 10)
+	}
+	low, last := bits.Div64(value.high%1e18, value.low, 1e18)
+	return appendDigits(appendUnsigned(out, hugeInt{low: low, high: value.high / 1e18}), last, 18)
 }
 
 // appendDigits appends the last count digits of value, with leading zeros.
@@ -177,4 +199,11 @@ func appendTimestamp(out []byte, micros int64) []byte {
 		fraction, digits = fraction/10, digits-1
 	}
 	return appendDigits(append(out, '.'), fraction, digits)
+}
+
+func appendTimestampUTC(out []byte, micros int64) []byte {
+	if out = appendTimestamp(out, micros); micros == infinity || micros == -infinity {
+		return out
+	}
+	return append(out, "+00"...)
 }

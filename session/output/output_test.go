@@ -122,7 +122,8 @@ func TestRandomValuesAreSpelledAsTheirCast(t *testing.T) {
 	sameAsCast(t, connect(t), fmt.Sprintf(`
 		SELECT n, (n %% 2e9)::INT, n %% 2 = 0, n::DOUBLE, n * pow(10, i %% 60 - 40), n / 1e300, (n %% 1000) / 8,
 			(n %% 9999 * 0.01)::DECIMAL(4,2), (n %% 999 * 0.001)::DECIMAL(3,3), (n %% 999999)::DECIMAL(9,0), (n // 10 * 0.00001)::DECIMAL(18,5),
-			DATE '1970-01-01' + (n %% 2e9)::INT, make_timestamp(n), [n], repeat('é', i %% 20)
+			DATE '1970-01-01' + (n %% 2e9)::INT, make_timestamp(n), make_timestamptz(n), n::HUGEINT * n * sign(n),
+			(n::HUGEINT * 123456789012345)::DECIMAL(38,0) * 0.001, [n], repeat('é', i %% 20)
 		FROM (SELECT range i, if(i %% 7 = 0, NULL, ((hash(i, %d) >> 1)::BIGINT - (1::BIGINT << 62)) >> (i %% 63)) n FROM range(10000))`, seed))
 }
 
