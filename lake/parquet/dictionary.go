@@ -21,7 +21,14 @@ type dictionary struct {
 	abandoned bool
 }
 
-func newDictionary(pageValues int) dictionary { return dictionary{grace: pageValues / 8} }
+// newDictionary returns one that admits nothing in the widest tables, where it
+// would take more memory than the few hundred values of a chunk.
+func newDictionary(pageValues int) dictionary {
+	if pageValues == minPageValues {
+		return dictionary{}
+	}
+	return dictionary{grace: pageValues / 8}
+}
 
 // admits reports whether another entry is worth having, once more values than
 // seen were looked up. A quarter of them must be repeats, so a column of unique

@@ -9,7 +9,10 @@ import (
 	"landfall/lake/column"
 )
 
-const noID = -1
+const (
+	noID   = -1
+	maxDef = 255 // DuckDB keeps a definition level in a byte
+)
 
 func isFloat(k column.Kind) bool { return k == column.Float || k == column.Double }
 
@@ -92,7 +95,14 @@ func newSchema(fields []column.Field, required bool) (*schema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return schema.NewSchema(root), nil
+	whole := schema.NewSchema(root)
+	for i := range whole.NumColumns() {
+		if whole.Column(i).MaxDefinitionLevel() > maxDef {
+			return nil, fmt.Errorf("column %s nests too deeply to be read back: the limit is %d lists or maps; cast it to JSON",
+				column.QuoteName(whole.ColumnRoot(i).Name()), maxDef/2)
+		}
+	}
+	return whole, nil
 }
 
 func schemaNode(f column.Field, required bool) (schema.Node, error) {

@@ -1,8 +1,6 @@
 package parquet
 
 import (
-	"errors"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"landfall/lake/column"
@@ -15,7 +13,7 @@ type levels struct{ def, rep uint16 }
 // node is a column, or a part of a nested one.
 type node struct {
 	kind     column.Kind
-	required bool
+	required bool   // as a map's keys are, where Arrow allows no NULL
 	present  levels // of a value that is not NULL
 	children []*node
 	chunk    *chunk // of a leaf
@@ -79,14 +77,7 @@ func (s *shredder) reset() {
 }
 
 func (s *shredder) shred(n *node, values arrow.Array, in slots) error {
-	switch {
-	case n.required:
-		for _, row := range in.rows {
-			if values.IsNull(int(row)) {
-				return errors.New("a MAP key cannot be NULL")
-			}
-		}
-	case values.NullN() > 0 || in.defs != nil:
+	if !n.required && (values.NullN() > 0 || in.defs != nil) {
 		in = s.dropNulls(values, in, n.present.def)
 	}
 	if n.chunk != nil {
