@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -11,14 +12,14 @@ const (
 	fewestRows = 10 // shown however low the screen is
 	frameLines = 9  // around the rows: the statement, the box, the summary, the next prompt
 	// narrowestText is how far text is cut before whole columns are left out.
-	// It leaves a timestamp whole.
-	narrowestText = 19
+	narrowestText = 14
 	cellMargin    = 3 // a bar and two spaces
 	gap           = -1
 )
 
 // fittedEncoder writes a table that fits one screen: the first and last rows
-// of the first and last columns, with long text cut. It never cuts a number.
+// of the first and last columns, with long text cut. It never cuts a number or
+// a date.
 type fittedEncoder struct {
 	grid
 	screen Screen
@@ -45,7 +46,11 @@ func (e *fittedEncoder) end(out []byte, count int64) []byte {
 	picks, widths := e.fit(rows)
 	view := grid{palette: e.palette, widths: widths, names: crop(e.names, picks, widths), types: crop(e.types, picks, widths)}
 	for _, i := range picks {
-		view.numeric = append(view.numeric, i != gap && e.numeric[i])
+		class := engine.Words
+		if i != gap {
+			class = e.classes[i]
+		}
+		view.classes = append(view.classes, class)
 	}
 
 	out = view.appendHeader(out)
@@ -66,7 +71,7 @@ func (e *fittedEncoder) summary(count int64, rows int, picks []int) string {
 	}
 	if slices.Contains(picks, gap) {
 		text += ", " + Counted(int64(len(e.names)), "column") + " (" + Count(int64(len(picks)-1)) + " shown)"
-		hint = " · .pager on shows all"
+		hint = cmp.Or(hint, " · .mode expanded shows all")
 	}
 	if Width(text+hint) > e.screen.Width {
 		return text
@@ -83,7 +88,7 @@ func (e *fittedEncoder) fit(rows [][]cell) (picks, widths []int) {
 	e.widen(e.names, math.MaxInt)
 	e.widen(e.types, math.MaxInt)
 	for i, width := range e.widths {
-		if !e.numeric[i] {
+		if e.classes[i] != engine.Number && e.classes[i] != engine.Moment {
 			least[i] = 0
 		}
 		least[i] = max(least[i], min(width, narrowestText))
@@ -98,7 +103,7 @@ func (e *fittedEncoder) fit(rows [][]cell) (picks, widths []int) {
 		}
 		spare -= widths[at] + cellMargin
 	}
-	if spare < 0 && !e.numeric[0] {
+	if spare < 0 && e.classes[0] != engine.Number {
 		widths[0] = max(1, widths[0]+spare)
 	}
 	for grew := true; grew; {

@@ -43,7 +43,7 @@ func rowCells(batch *engine.TextBatch, row int) []cell {
 type grid struct {
 	palette      Palette
 	names, types []cell
-	numeric      []bool
+	classes      []engine.Class
 	widths       []int
 }
 
@@ -52,7 +52,7 @@ func newGrid(columns []engine.TextColumn, palette Palette) grid {
 	for _, c := range columns {
 		g.names = append(g.names, newCell(c.Name, Bold))
 		g.types = append(g.types, newCell(c.Type, Dim))
-		g.numeric = append(g.numeric, c.Class == engine.Number)
+		g.classes = append(g.classes, c.Class)
 	}
 	return g
 }
@@ -91,7 +91,7 @@ func (g *grid) appendRow(out []byte, cells []cell) []byte {
 	bar := g.palette.Paint(Dim, "│")
 	for i, c := range cells {
 		before, after := 0, max(0, g.widths[i]-c.width)
-		if g.numeric[i] {
+		if g.classes[i] == engine.Number {
 			before, after = after, before
 		}
 		out = appendSpaces(append(out, bar...), before+1)

@@ -154,7 +154,7 @@ func TestALateFailureIsNoCompleteDocument(t *testing.T) {
 
 func TestFittedTable(t *testing.T) {
 	got := printed(t, connect(t), "table", output.Screen{Width: 60, Height: 12},
-		"SELECT range n, repeat('語', 30) long, 1 a, 2 b, 3 c, 4 d, 5 e FROM range(2050)")
+		"SELECT range n, repeat('語', 30) long, 1::BIGINT << 50 a, 2 b, 3 c, 4 d, 5 e FROM range(2050)")
 	want := `
 ┌────────┬─────────────────────────┬───┬─────────┬─────────┐
 │      n │ long                    │ … │       d │       e │

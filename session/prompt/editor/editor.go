@@ -146,9 +146,25 @@ func (e *Editor) finish() {
 	if e.cooked == nil {
 		return
 	}
-	e.view.leave(e.text, unmarkPastes+e.farewell)
+	e.view.leave(e.text, e.farewell)
+	e.restoreTerminal()
+	e.view.write("\n")
+}
+
+func (e *Editor) restoreTerminal() {
+	e.view.write(unmarkPastes)
 	_ = term.Restore(int(e.in.Fd()), e.cooked) // fails only once the terminal has gone
 	e.cooked, e.farewell = nil, ""
+}
+
+// restoreOnPanic keeps a crash from leaving the terminal raw.
+func (e *Editor) restoreOnPanic() {
+	if cause := recover(); cause != nil {
+		if e.cooked != nil {
+			e.restoreTerminal()
+		}
+		panic(cause)
+	}
 }
 
 // suspend does what Ctrl-Z would outside raw mode. Readline's own way also

@@ -28,6 +28,7 @@ type state struct {
 func (e *Editor) beforeKey(key rune) (rune, bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	defer e.restoreOnPanic()
 	e.choices = nil
 	switch key {
 	case 0:
@@ -111,6 +112,7 @@ func (e *Editor) afterKey(text []rune, cursor int, key rune) ([]rune, int, bool)
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	defer e.restoreOnPanic()
 	if e.ending {
 		e.ending = false
 		return nil, 0, false

@@ -45,10 +45,10 @@ func (v *view) draw(b buffer, footer []string) {
 	v.write(out)
 }
 
-// leave shows the whole text and an ending, and moves to the line below.
+// leave shows the whole text and an ending, for good.
 func (v *view) leave(text []rune, ending string) {
 	page := v.layOut(buffer{text: text}, output.ScreenOf(v.out).Width)
-	v.write(v.erase() + join(page.rows) + ending + "\r\n")
+	v.write(v.erase() + join(page.rows) + ending + "\r")
 	v.cursorRow = 0
 }
 
