@@ -14,21 +14,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// tree opens local paths: an *os.Root confines them, and wholeDisk does not.
-type tree interface {
-	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
-	Stat(name string) (fs.FileInfo, error)
-	Close() error
-}
-
-type wholeDisk struct{}
-
-func (wholeDisk) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
-	return os.OpenFile(name, flag, perm)
-}
-func (wholeDisk) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
-func (wholeDisk) Close() error                          { return nil }
-
 // directory is the Files of a local disk.
 type directory struct {
 	tree
@@ -42,7 +27,7 @@ func openDirectory(location, skip string) (*directory, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the source's location %s as a directory: %w", location, cause(err))
 	}
-	return &directory{tree: root, location: location, skip: skip}, nil
+	return &directory{tree: confined{root}, location: location, skip: skip}, nil
 }
 
 // cause drops the system call and path from an error, for callers that name the path.
@@ -172,10 +157,8 @@ func join(dir, name string) string {
 }
 
 func (d *directory) unreadable(name string, err error) error {
-	err = cause(err)
-	// Only os.Root's own refusal is not an errno.
-	if _, fromSystem := errors.AsType[unix.Errno](err); !fromSystem && d.location != "" {
-		return fmt.Errorf("cannot read %s: a symbolic link must be relative, and cannot lead outside the source's location %s", name, d.location)
+	if isEscape(err) && d.location != "" {
+		return fmt.Errorf("cannot read %s: a symbolic link leads outside the source's location %s", name, d.location)
 	}
-	return fmt.Errorf("cannot read %s: %w", filepath.Join(d.location, name), err)
+	return fmt.Errorf("cannot read %s: %w", filepath.Join(d.location, name), cause(err))
 }

@@ -3,6 +3,7 @@ package source
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"regexp"
 	"strings"
@@ -31,14 +32,25 @@ func Expand(location string) (string, error) {
 
 // secret finds a password in a URL or MySQL DSN, or a secret parameter in a URL or connection string.
 var secret = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?is)://[^/:]*:([^/].*)@` + `|^[^/:]*:(.+)@(?:tcp|unix)\(` +
+	return regexp.MustCompile(`(?is)://[^/:\[]*:(\d+|\d*[^\d/].*)@` + `|^[^/:]*:(.+)@(?:tcp|unix)\(` +
 		`|(?:^|[?&;\s])[\w.-]*(?:password|passwd|pwd|secret|token|signature|\bsig|(?:access|account|api|secret|private)[_-]?key)\s*=\s*([^&;\s]+)`)
 })
 
+// Secrets returns the passwords and tokens that are written in a location.
+func Secrets(location string) (secrets []string) {
+	if unescaped, err := url.PathUnescape(location); err == nil && unescaped != location {
+		secrets = Secrets(unescaped)
+	}
+	for _, match := range secret().FindAllStringSubmatch(location, -1) {
+		secrets = append(secrets, strings.Join(match[1:], ""))
+	}
+	return secrets
+}
+
 // CheckLocation refuses a location that has a secret written in it, without repeating it.
 func CheckLocation(location string) error {
-	for _, match := range secret().FindAllStringSubmatch(location, -1) {
-		if variable().ReplaceAllString(strings.Join(match[1:], ""), "") != "" {
+	for _, found := range Secrets(location) {
+		if variable().ReplaceAllString(found, "") != "" {
 			return errors.New("the location contains a password or other secret, which would be recorded: " +
 				"remove it, put it in an environment variable, and name that with via: NAME")
 		}

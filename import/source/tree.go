@@ -1,0 +1,58 @@
+package source
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// tree opens local paths: those under a location, or any.
+type tree interface {
+	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
+	Stat(name string) (fs.FileInfo, error)
+	Close() error
+}
+
+// confined is an os.Root that also follows the absolute links that stay inside it.
+type confined struct{ *os.Root }
+
+func (c confined) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
+	return orResolved(c.Root, name, func(name string) (*os.File, error) { return c.Root.OpenFile(name, flag, perm) })
+}
+
+func (c confined) Stat(name string) (fs.FileInfo, error) {
+	return orResolved(c.Root, name, c.Root.Stat)
+}
+
+// orResolved tries again with links resolved if root refuses a name. The root
+// still judges the result, so a race cannot lead out of it.
+func orResolved[T any](root *os.Root, name string, use func(string) (T, error)) (T, error) {
+	result, err := use(name)
+	if !isEscape(err) {
+		return result, err
+	}
+	top, _ := filepath.EvalSymlinks(root.Name())
+	target, _ := filepath.EvalSymlinks(filepath.Join(top, name))
+	if inside, ok := strings.CutPrefix(target, top+"/"); ok {
+		return use(inside)
+	}
+	return result, err
+}
+
+// isEscape recognises os.Root's own refusal, which is its one error without an errno.
+func isEscape(err error) bool {
+	_, fromSystem := errors.AsType[unix.Errno](err)
+	return err != nil && !fromSystem
+}
+
+type wholeDisk struct{}
+
+func (wholeDisk) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
+	return os.OpenFile(name, flag, perm)
+}
+func (wholeDisk) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+func (wholeDisk) Close() error                          { return nil }
