@@ -107,6 +107,9 @@ func (f *DataFile) wastedBytes() int64 { return f.Size - f.liveBytes() }
 
 func (f *DataFile) small() bool { return f.Size < smallFileBytes }
 
+// weight is the work of rewriting f. Rows count too, since they may pack to almost nothing.
+func (f *DataFile) weight() int64 { return f.Size + 8*f.Live() }
+
 // wasteful returns the files whose deleted rows are worth a rewrite: the worst
 // ones, until the table's waste is half of what is allowed.
 func wasteful(files []*DataFile) []*DataFile {
@@ -136,14 +139,14 @@ func withSmall(files, due []*DataFile) []*DataFile {
 	if len(small)+min(len(due), 1) <= maxSmallFiles {
 		return due
 	}
-	slices.SortStableFunc(small, func(a, b *DataFile) int { return cmp.Compare(a.Size, b.Size) })
+	slices.SortStableFunc(small, func(a, b *DataFile) int { return cmp.Compare(a.weight(), b.weight()) })
 	var n int
 	var sum int64
 	for i, f := range small {
-		if f.Size <= sum {
+		if f.weight() <= sum {
 			n = i + 1
 		}
-		sum += f.Size
+		sum += f.weight()
 	}
 	return append(due, small[:n]...)
 }

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"landfall/spec/servers"
 )
 
 func must(t testing.TB, err error) {
@@ -42,6 +44,12 @@ func newWorkspace(t testing.TB) Options {
 
 func onEachBackend(t *testing.T, test func(*testing.T, Options)) {
 	t.Run("sqlite", func(t *testing.T) { test(t, newWorkspace(t)) })
+	t.Run("postgres", func(t *testing.T) {
+		t.Setenv("PGPASSWORD", servers.Password)
+		o := newWorkspace(t)
+		o.URL = servers.Postgres.For(t).URL()
+		test(t, o)
+	})
 }
 
 func update(t testing.TB, db *DB, fn func(*Tx) error) {
