@@ -121,8 +121,8 @@ func extend[T any](values []T, length int, filler T) []T {
 	return values
 }
 
-// Failure is a value that does not convert. Reason completes a sentence that
-// starts with the value, such as "is not a whole number".
+// Failure is a value that does not convert, with a reason such as "it is not a
+// whole number".
 type Failure struct {
 	Row           int
 	Value, Reason string

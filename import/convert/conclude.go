@@ -1,0 +1,174 @@
+package convert
+
+import (
+	"fmt"
+	"math/bits"
+
+	"landfall/lake/column"
+)
+
+const (
+	marksFix = "set decimal_separator = ',' or thousands = ','"
+	orderFix = "set dateformat = '" + dayFirstFormat + "' or '" + monthFirstFormat + "'"
+)
+
+// concludeOwn is Conclude, but for the parts of a nested type.
+func (s *Survey) concludeOwn() Target {
+	target := s.prior
+	switch {
+	case s.infers():
+		return s.infer()
+	case target.Open:
+		wanted := column.Date
+		if target.Type.Kind.IsNumber() {
+			wanted = column.Double
+		}
+		target.Reading, target.Open = s.reading(), !s.facts.kinds.has(setOf(wanted))
+	case s.learns():
+		target.Type = s.facts.point.widen(target.Type)
+	}
+	return target
+}
+
+func (s *Survey) infer() Target {
+	target := Target{Type: column.Varchar.Type(), Reading: s.prior.Reading}
+	switch forms := s.facts.forms; {
+	case bits.OnesCount32(uint32(forms)) > 1 || len(s.members) > column.MaxColumns:
+		target.Type = column.JSON.Type()
+	case forms == setOf(Object) && len(s.members) == 0:
+		target.Type, target.Open = column.JSON.Type(), true
+	case forms == setOf(Object):
+		target.Type = column.Struct.Type()
+	case forms == setOf(Array):
+		target.Type = column.List.Type()
+	case s.facts.kinds == 0:
+		target.Open = true
+	default:
+		if t, r := s.scalarType(), s.reading(); t.Kind != column.Varchar && !r.Contested && s.ambiguity() == noVote {
+			target.Type, target.Reading = t, r
+		}
+	}
+	return target
+}
+
+func (s *Survey) scalarType() column.Type {
+	switch kinds := s.facts.kinds; {
+	case kinds == setOf(column.Double) && s.facts.votes.has(setOf(onlyComma)):
+		return s.facts.comma.narrowest()
+	case kinds == setOf(column.Double):
+		return s.facts.point.narrowest()
+	case kinds == setOf(column.Date)|setOf(column.Timestamp):
+		return column.Timestamp.Type()
+	case bits.OnesCount32(uint32(kinds)) == 1:
+		return column.Kind(bits.TrailingZeros32(uint32(kinds))).Type()
+	default:
+		return column.Varchar.Type()
+	}
+}
+
+// reading returns the reading that most values speak for.
+func (s *Survey) reading() Reading {
+	r, count := s.prior.Reading, func(v vote) int64 { return s.votes[v].count }
+	if hasDate(s.prior.Type.Kind) || s.infers() && !s.facts.kinds.has(setOf(column.Double)) {
+		day, month := count(onlyDayFirst), count(onlyMonthFirst)
+		if r.Contested = day > 0 && month > 0; month > day {
+			r.Order = MonthFirst
+		} else if day > 0 {
+			r.Order = DayFirst
+		}
+		return r
+	}
+	point, comma := count(onlyPoint)+count(groupsComma), count(onlyComma)
+	if r.Contested = point > 0 && comma > 0; comma > point {
+		r.Marks = DecimalComma
+	} else if point > 0 && count(groupsComma)+count(eitherMark) > 0 {
+		r.Marks = DecimalPoint
+	}
+	return r
+}
+
+// ambiguity returns the vote of the values that leave two readings, if no other value decides.
+func (s *Survey) ambiguity() vote {
+	kind := s.prior.Type.Kind
+	if s.infers() {
+		kind = s.scalarType().Kind
+	}
+	switch votes := s.facts.votes; {
+	case kind.IsNumber() && votes&(setOf(onlyPoint)|setOf(groupsComma)|setOf(onlyComma)|setOf(eitherMark)) == setOf(eitherMark):
+		return eitherMark
+	case hasDate(kind) && votes&(setOf(onlyDayFirst)|setOf(onlyMonthFirst)|setOf(eitherOrder)) == setOf(eitherOrder):
+		return eitherOrder
+	default:
+		return noVote
+	}
+}
+
+// Undecided reports whether the conclusion is no use as a guess, because the
+// values leave two readings or disagree.
+func (s *Survey) Undecided() bool {
+	for _, member := range s.members {
+		if member.Undecided() {
+			return true
+		}
+	}
+	if s.elements != nil && s.elements.Undecided() {
+		return true
+	}
+	return s.prior.Open && (s.ambiguity() != noVote || s.prior.Declared && s.reading().Contested)
+}
+
+// Remark is something to tell the user about a value of a column.
+type Remark struct {
+	Place
+	Value, Reason string
+}
+
+// Doubt returns why the column cannot be read, if it leaves two readings.
+func (s *Survey) Doubt() (Remark, bool) {
+	v := s.ambiguity()
+	remark := Remark{s.votes[v].place, s.votes[v].first, ambiguousMarks.reason(s.prior.Type)}
+	if v == eitherOrder {
+		remark.Reason = ambiguousOrder.reason(s.prior.Type)
+	}
+	return remark, v != noVote
+}
+
+// Stray returns the first value that keeps a column of numbers or dates as text, if few do.
+func (s *Survey) Stray() (Remark, bool) {
+	if !s.infers() || s.concludeOwn().Type.Kind != column.Varchar {
+		return Remark{}, false
+	}
+	if remark, ok := s.Doubt(); ok {
+		return remark, true
+	}
+	usual := s.commonest()
+	if usual == column.Varchar || usual == column.Boolean {
+		return Remark{}, false
+	}
+	var strays tally
+	for kind := column.Boolean; kind <= column.Varchar; kind++ {
+		if kind != usual && setOf(kind)|setOf(usual) != setOf(column.Date)|setOf(column.Timestamp) {
+			strays.merge(s.kinds[kind])
+		}
+	}
+	if strays.count > 0 {
+		return Remark{strays.place, strays.first, fmt.Sprintf("it is not a %s, as most values are; declare a type to reject such values, or set nullstr", noun(usual))}, true
+	}
+	return s.dissent()
+}
+
+// dissent returns the first value that goes against the usual reading.
+func (s *Survey) dissent() (Remark, bool) {
+	r := s.reading()
+	few, fix := s.votes[onlyComma], marksFix
+	switch {
+	case s.facts.votes.has(setOf(onlyDayFirst)) && r.Order == MonthFirst:
+		few, fix = s.votes[onlyDayFirst], orderFix
+	case s.facts.votes.has(setOf(onlyMonthFirst)):
+		few, fix = s.votes[onlyMonthFirst], orderFix
+	case r.Marks == DecimalComma:
+		few = s.votes[onlyPoint]
+		few.merge(s.votes[groupsComma])
+	}
+	return Remark{few.place, few.first, "other values are spelled another way; declare a type and " + fix}, r.Contested
+}

@@ -1,0 +1,134 @@
+package convert
+
+import (
+	"encoding/binary"
+	"slices"
+	"unsafe"
+
+	"landfall/lake/column"
+)
+
+// kernel fills the slots of the values that are spelled in the usual way, and
+// appends the rows of all others to rest. What it takes must convert the same
+// one by one, and must not overturn a guess.
+type kernel func(t text, spans []Span, slots []byte, rest []int32) []int32
+
+func kernelFor(target Target) kernel {
+	r := target.Reading
+	if r.Contested && (r.Marks != PlainMarks || r.Order != NoOrder) {
+		return nil
+	}
+	if !target.Declared && target.Type.Kind.IsNumber() && r.DateFormat+r.TimestampFormat != "" && !hasLiteral(r) {
+		return nil // digits alone may be a date
+	}
+	switch kind := target.Type.Kind; {
+	case kind.IsInteger():
+		return integerKernel(kind, r.Marks)
+	case kind == column.Decimal && target.Type.Scale <= 18:
+		return newDecimals(target).convert
+	case kind == column.Double:
+		return doubles{marksOf(r.Marks), leastFidelity(target), powers()}.convert
+	case kind == column.Date || kind == column.Timestamp || kind == column.TimestampTZ:
+		return momentKernel(target)
+	case kind == column.Boolean:
+		return booleans
+	default:
+		return nil
+	}
+}
+
+// text is Cells.Data, read without bounds checks up to Pad bytes around a value.
+type text struct{ start unsafe.Pointer }
+
+func (t text) byteAt(at uint32) byte { return *(*byte)(unsafe.Add(t.start, at)) }
+
+// wordAt returns eight bytes, the first one lowest.
+func (t text) wordAt(at uint32) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(t.start, at))[:])
+}
+
+const (
+	eachByte = 0x0101010101010101
+	highBits = 0x80 * eachByte
+	zeros    = '0' * eachByte
+)
+
+// digitsBefore returns the n bytes, from 1 to 8, that end at end as the values
+// of digits, with leading zeros.
+func (t text) digitsBefore(end, n uint32) uint64 {
+	return (t.wordAt(end-8) ^ zeros) & (^uint64(0) << ((64 - 8*n) & 63))
+}
+
+// nonDigits returns a high bit for some byte of w that is over 9, or 0.
+func nonDigits(w uint64) uint64 { return (w + 0x76*eachByte | w) & highBits }
+
+// eightDigits returns the number whose digits are the bytes of w.
+func eightDigits(w uint64) uint64 {
+	w = (w * (10<<8 + 1) >> 8) & 0x00ff00ff00ff00ff
+	w = (w * (100<<16 + 1) >> 16) & 0x0000ffff0000ffff
+	return w * (10000<<32 + 1) >> 32
+}
+
+// firstEqual returns a mask whose lowest bit marks the first byte of w that equals those of pattern.
+func firstEqual(w, pattern uint64) uint64 {
+	w ^= pattern
+	return (w - eachByte) &^ w & highBits
+}
+
+func booleans(t text, spans []Span, slots []byte, rest []int32) []int32 {
+	const lowerCase, wordTrue, wordFalse = 0x20 * eachByte, 0x65757274, 0x65736c6166
+	slots = slots[:len(spans)]
+	for i, s := range spans {
+		n := uint64(s.To - s.From)
+		w := (t.wordAt(s.From) | lowerCase) & (1<<(8*n&63) - 1)
+		if n-4 > 1 || w != wordTrue+(wordFalse-wordTrue)*(n-4) {
+			rest = append(rest, int32(i))
+		}
+		slots[i] = byte(^n & 1)
+	}
+	return rest
+}
+
+// copyText appends cells to a Varchar buffer. Short values are copied in fixed
+// steps, which is faster than copying their exact length.
+func copyText(cells *Cells, b *column.Buffer) {
+	type step = [16]byte
+	size := 0
+	for _, s := range cells.Spans {
+		size += int(s.To - s.From)
+	}
+	first, at := b.Rows, uint32(len(b.Data))
+	b.Data = slices.Grow(b.Data, size+Pad)[:len(b.Data)+size]
+	b.Offsets = slices.Grow(b.Offsets, cells.Len())[:len(b.Offsets)+cells.Len()]
+	b.Rows += cells.Len()
+	from, to, ends := unsafe.Pointer(unsafe.SliceData(cells.Data)), unsafe.Pointer(unsafe.SliceData(b.Data)), b.Offsets[first+1:][:cells.Len()]
+	short, empty := size <= 10*cells.Len(), false
+	for i, s := range cells.Spans {
+		n := s.To - s.From
+		if from != nil {
+			source, target := (*[4]step)(unsafe.Add(from, s.From)), (*[4]step)(unsafe.Add(to, at))
+			if target[0] = source[0]; !short || n > 16 {
+				target[1], target[2], target[3] = source[1], source[2], source[3]
+				if n > Pad {
+					copy(b.Data[at:], cells.Data[s.From:s.To])
+				}
+			}
+		}
+		at += n
+		ends[i] = int32(at)
+		if n == 0 {
+			empty = true
+		}
+	}
+	if empty {
+		setNulls(cells.Spans, b, first)
+	}
+}
+
+func setNulls(spans []Span, b *column.Buffer, first int) {
+	for i, s := range spans {
+		if s.IsNull() {
+			b.SetNull(first + i)
+		}
+	}
+}

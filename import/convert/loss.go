@@ -1,0 +1,86 @@
+package convert
+
+import (
+	"fmt"
+	"strings"
+
+	"landfall/lake/column"
+)
+
+// loss is why a value does not convert.
+type loss uint8
+
+const (
+	noLoss loss = iota
+	unreadable
+	tooFine
+	outOfRange
+	notFinite
+	digitsLost
+	identifier
+	hasTime
+	noSuchDate
+	ambiguousMarks
+	otherMarks
+	ambiguousOrder
+	otherOrder
+	lossCount
+)
+
+func (l loss) reason(t column.Type) string {
+	switch l {
+	case tooFine:
+		return tooFineReason(t)
+	case outOfRange:
+		return "it is out of the range of " + t.String()
+	case notFinite:
+		return "only a DOUBLE or FLOAT can hold it"
+	case digitsLost:
+		return fmt.Sprintf("a %s would lose some of its digits; declare a DECIMAL or VARCHAR", t)
+	case identifier:
+		return fmt.Sprintf("the inferred type %s would not keep it as written; declare the column's type", t)
+	case hasTime:
+		return "a DATE would lose its time of day; declare the column as TIMESTAMP"
+	case noSuchDate:
+		return "the calendar has no such date"
+	case ambiguousMarks:
+		return "its mark could be for decimals or for thousands; " + marksFix
+	case otherMarks:
+		return "the column's numbers have another decimal mark; set decimal_separator and thousands to choose"
+	case ambiguousOrder:
+		return "its day could come first or second; " + orderFix
+	case otherOrder:
+		return "the column's dates are spelled another way; " + orderFix
+	}
+	if hasDate(t.Kind) {
+		return fmt.Sprintf("it is not a %s; dateformat or timestampformat can give its spelling", noun(t.Kind))
+	}
+	if t.Kind.IsNumber() || t.Kind == column.Time {
+		return "it is not a " + noun(t.Kind)
+	}
+	return "it is not a value of type " + t.String()
+}
+
+func tooFineReason(t column.Type) string {
+	switch {
+	case t.Kind.IsInteger():
+		return "it is not a whole number"
+	case t.Kind == column.Decimal:
+		return fmt.Sprintf("it has more decimal places than %s", t)
+	default:
+		return "it is finer than a microsecond; declare the column as TIMESTAMP_NS or VARCHAR"
+	}
+}
+
+func noun(kind column.Kind) string {
+	switch {
+	case kind.IsNumber():
+		return "number"
+	case kind == column.TimestampTZ:
+		return "timestamp with an offset"
+	case kind == column.TimestampNS:
+		return "timestamp"
+	default:
+		return strings.ToLower(kind.String())
+	}
+}

@@ -1,0 +1,91 @@
+package convert
+
+import (
+	"fmt"
+	"strings"
+
+	"landfall/lake/column"
+)
+
+// convertNested fills a Struct, List or Map. A row with a failure anywhere inside becomes NULL.
+func (c *Converter) convertNested(cells *Cells, b *column.Buffer) {
+	first, wanted := b.Rows, Object
+	switch c.target.Type.Kind {
+	case column.Struct:
+		c.convertMembers(cells, b)
+	case column.List:
+		wanted = Array
+		c.convertElements(cells, b)
+	default:
+		c.convertEntries(cells, b)
+	}
+	for row, span := range cells.Spans {
+		form := cells.Form(row)
+		if span.IsNull() || form == Plain && spellsNull(trim(cells.Text(row))) {
+			b.SetNull(first + row)
+		} else if form != wanted {
+			c.fail(first+row, cells.Text(row), unreadable)
+		}
+	}
+	c.failures = Void(c.failures, b)
+}
+
+func (c *Converter) convertMembers(cells *Cells, b *column.Buffer) {
+	first := b.Rows
+	b.Rows += cells.Len()
+	for _, values := range cells.Members {
+		if values.Len() == 0 {
+			continue
+		}
+		values.PadTo(cells.Len())
+		if i, ok := c.memberNamed(values.Name); ok && b.Children[i].Rows == first {
+			c.failures = append(c.failures, c.parts[i].Convert(values, b.Children[i])...)
+		} else {
+			c.refuseMember(values, first)
+		}
+	}
+	for _, child := range b.Children {
+		for child.Rows < b.Rows {
+			child.AppendNull()
+		}
+	}
+}
+
+func (c *Converter) memberNamed(name string) (int, bool) {
+	if c.byName == nil {
+		c.byName = map[string]int{}
+		for i, f := range c.target.Type.Fields {
+			c.byName[strings.ToLower(f.Name)] = i
+		}
+	}
+	i, ok := c.byName[strings.ToLower(name)]
+	return i, ok
+}
+
+func (c *Converter) refuseMember(values *Cells, first int) {
+	c.surprised = c.surprised || c.guess != nil && !c.target.Declared
+	reason := fmt.Sprintf("%s has no member %q to hold it", c.target.Type, values.Name)
+	for row, span := range values.Spans {
+		if !span.IsNull() {
+			c.failures = append(c.failures, Failure{Row: first + row, Value: string(values.Text(row)), Reason: reason})
+		}
+	}
+}
+
+func (c *Converter) convertElements(cells *Cells, b *column.Buffer) {
+	before, end := int32(b.Children[0].Rows), int32(0)
+	if cells.Elements != nil {
+		if len(cells.Ends) > 0 {
+			cells.Elements.PadTo(int(cells.Ends[len(cells.Ends)-1]))
+		}
+		c.failures = append(c.failures, c.parts[0].Convert(cells.Elements, b.Children[0])...)
+	}
+	for row := range cells.Spans {
+		if row < len(cells.Ends) {
+			end = cells.Ends[row]
+		}
+		b.Offsets = append(b.Offsets, before+end)
+	}
+	b.Rows += cells.Len()
+	Lift(c.failures, b)
+}

@@ -1,0 +1,194 @@
+package convert
+
+import (
+	"bytes"
+	"math"
+	"math/bits"
+
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"landfall/lake/column"
+)
+
+// number is a numeral as it was written: mantissa × 10^exponent.
+type number struct {
+	mantissa decimal128.Num // without its sign or trailing zeros; meaningless past 38 digits
+	digits   int            // of the mantissa
+	exponent int
+	places   int     // written after the decimal mark, once any exponent is applied
+	special  float64 // NaN or an infinity; else 0
+
+	negative   bool
+	scientific bool
+	code       bool // written as identifiers are: 0042, +47, or 1.
+}
+
+// parseNumber reads text, whose decimal mark is '.' or ','. The other one, a
+// space, an apostrophe or extra may mark thousands.
+func parseNumber(text []byte, mark byte, extra string) (n number, ok bool) {
+	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
+		n.negative, n.code, text = text[0] == '-', text[0] == '+', text[1:]
+	}
+	if len(text) == 0 {
+		return n, false
+	}
+	if text[0] > '9' {
+		return parseSpecial(text, n.negative)
+	}
+	rest, whole := n.takeDigits(text)
+	n.code = n.code || whole > 1 && text[0] == '0'
+	if len(rest) > 3 && rest[0] != mark && whole > 0 && whole <= 3 && text[0] != '0' {
+		rest = n.takeGroups(rest, thousandsMark(rest, extra))
+	}
+	if len(rest) > 0 && rest[0] == mark {
+		rest, n.places = n.takeDigits(rest[1:])
+		n.code = n.code || n.places == 0
+	}
+	ok = whole+n.places > 0
+	shift := 0
+	if len(rest) > 0 {
+		shift, n.scientific = parseExponent(rest)
+		ok = ok && n.scientific
+	}
+	n.exponent += shift - n.places
+	n.places = max(0, n.places-shift)
+	if n.digits == 0 {
+		n.exponent = 0
+	}
+	return n, ok
+}
+
+// takeDigits adds the digits at the start of text. Zeros wait in the exponent
+// until another digit follows them.
+func (n *number) takeDigits(text []byte) (rest []byte, count int) {
+	for ; count < len(text) && isDigit(text[count]); count++ {
+		digit := uint64(text[count] - '0')
+		switch {
+		case digit == 0 && n.digits > 0:
+			n.exponent++
+		case digit > 0:
+			n.digits += n.exponent + 1
+			if n.digits <= 19 {
+				n.mantissa = decimal128.FromU64(n.mantissa.LowBits()*powersOfTen[n.exponent+1] + digit)
+			} else if n.digits <= column.MaxPrecision {
+				n.mantissa = timesTenTo(n.mantissa, n.exponent+1).Add(decimal128.FromU64(digit))
+			}
+			n.exponent = 0
+		}
+	}
+	return text[count:], count
+}
+
+// takeGroups adds each group of a thousands mark and three digits.
+func (n *number) takeGroups(text, mark []byte) (rest []byte) {
+	for len(mark) > 0 && bytes.HasPrefix(text, mark) {
+		after, count := n.takeDigits(text[len(mark):])
+		if count != 3 {
+			break
+		}
+		text = after
+	}
+	return text
+}
+
+// thousandsMark returns the mark that text starts with, if any.
+func thousandsMark(text []byte, extra string) []byte {
+	for _, mark := range [...]string{",", ".", " ", "'", "\u00a0", "\u202f", "’", extra} {
+		if len(text) >= len(mark) && string(text[:len(mark)]) == mark {
+			return text[:len(mark)]
+		}
+	}
+	return nil
+}
+
+func parseExponent(text []byte) (exponent int, ok bool) {
+	if len(text) < 2 || text[0]|0x20 != 'e' {
+		return 0, false
+	}
+	s := scanner{text: text[1:]}
+	sign := 1
+	if s.accept('-') {
+		sign = -1
+	} else {
+		s.accept('+')
+	}
+	exponent, count := s.digits(5)
+	return sign * exponent, count > 0 && s.done()
+}
+
+func parseSpecial(text []byte, negative bool) (number, bool) {
+	switch string(text) {
+	case "NaN", "nan", "NAN":
+		return number{special: math.NaN()}, true
+	case "inf", "Inf", "INF", "infinity", "Infinity", "INFINITY":
+		if negative {
+			return number{special: math.Inf(-1)}, true
+		}
+		return number{special: math.Inf(1)}, true
+	}
+	return number{}, false
+}
+
+func isDigit(b byte) bool { return b-'0' <= 9 }
+
+var powersOfTen = [...]uint64{
+	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
+}
+
+// timesTenTo returns n × 10^power, which must fit.
+func timesTenTo(n decimal128.Num, power int) decimal128.Num {
+	for ; power > 0; power -= 19 {
+		factor := powersOfTen[min(power, 19)]
+		high, low := bits.Mul64(n.LowBits(), factor)
+		n = decimal128.New(int64(high+uint64(n.HighBits())*factor), low)
+	}
+	return n
+}
+
+// wholeDigits returns how many digits come before the decimal mark.
+func (n *number) wholeDigits() int { return max(0, n.digits+n.exponent) }
+
+// scaled returns the number as a value of DECIMAL(precision, scale).
+func (n *number) scaled(precision, scale int) (value decimal128.Num, lost loss) {
+	switch {
+	case n.special != 0:
+		return value, notFinite
+	case n.exponent < -scale:
+		return value, tooFine
+	case n.wholeDigits() > precision-scale:
+		return value, outOfRange
+	}
+	value = timesTenTo(n.mantissa, n.exponent+scale)
+	if n.negative {
+		value = value.Negate()
+	}
+	return value, noLoss
+}
+
+// integer returns the bits of the number as a value of an integer kind.
+func (n *number) integer(kind column.Kind) (uint64, loss) {
+	value, lost := n.scaled(column.MaxPrecision, 0)
+	below, above := integerRange(kind)
+	if lost == noLoss && (value.Less(decimal128.FromU64(below).Negate()) || value.Greater(decimal128.FromU64(above))) {
+		lost = outOfRange
+	}
+	return value.LowBits(), lost
+}
+
+// integerRange returns how far a kind reaches below and above zero.
+func integerRange(kind column.Kind) (below, above uint64) {
+	above = math.MaxUint64 >> (64 - 8*kind.Width())
+	if isUnsigned(kind) {
+		return 0, above
+	}
+	return above/2 + 1, above / 2
+}
+
+// isIdentifier reports whether inference must keep the number as text.
+func (n *number) isIdentifier() bool {
+	if n.code || n.scientific || n.places > 0 || n.wholeDigits() < 19 {
+		return n.code
+	}
+	_, lost := n.integer(column.Int64)
+	return lost != noLoss
+}
