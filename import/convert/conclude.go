@@ -52,7 +52,11 @@ func (s *Survey) infer() Target {
 }
 
 func (s *Survey) scalarType() column.Type {
-	switch kinds := s.facts.kinds; {
+	kinds := s.facts.kinds
+	if kinds.has(setOf(column.Double)) && !s.facts.trueDates {
+		kinds &^= setOf(column.Date) | setOf(column.Timestamp)
+	}
+	switch {
 	case kinds == setOf(column.Double) && s.facts.votes.has(setOf(onlyComma)):
 		return s.facts.comma.narrowest()
 	case kinds == setOf(column.Double):

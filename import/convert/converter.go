@@ -20,6 +20,8 @@ type Converter struct {
 	parts  []*Converter
 	byName map[string]int // of parts, in lower case
 
+	parsed [2]Cells // for values that hold JSON; the second for a Map's keys
+
 	guess     *Survey // what target was concluded from, while values may still overturn it
 	surprised bool
 
@@ -52,6 +54,8 @@ func (c *Converter) checkAgainst(s *Survey) {
 	own := *s
 	if c.guess = &own; c.target.Open {
 		c.kernel = nil // the first value is news
+	} else if s.infers() && hasDate(c.target.Type.Kind) && s.facts.forms == setOf(String) {
+		c.kernel = momentKernel(c.target, false)
 	}
 	switch c.target.Type.Kind {
 	case column.Struct:

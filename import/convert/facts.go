@@ -105,10 +105,12 @@ type facts struct {
 	kinds        set // Double stands for every number, and Varchar for any other text
 	votes        set
 	point, comma numberFacts
+	trueDates    bool // some dates could not be numbers, as 20250131 could
 }
 
 func (f *facts) merge(g facts) {
 	f.forms, f.kinds, f.votes = f.forms|g.forms, f.kinds|g.kinds, f.votes|g.votes
+	f.trueDates = f.trueDates || g.trueDates
 	f.point.merge(g.point)
 	f.comma.merge(g.comma)
 }
@@ -140,6 +142,7 @@ func (f *facts) addTyped(text []byte, form Form, r *Reading) column.Kind {
 		}
 	case String:
 		if m, formatted, ok := r.parseMoment(text); ok && (formatted || m.iso) && m.exists() {
+			f.trueDates = true
 			return m.kind()
 		}
 	}
@@ -155,7 +158,11 @@ func (f *facts) addPlain(text []byte, form Form, prior *Target) (column.Kind, vo
 	r, wanted := &prior.Reading, prior.Type.Kind
 	anyKind := prior.Open && !prior.Declared
 	if hasDate(wanted) || anyKind && (r.DateFormat != "" || r.TimestampFormat != "") {
-		if kind, v := momentKind(text, r, prior.Declared); kind != column.Varchar || !anyKind {
+		if kind, v := momentKind(text, r, prior.Declared); !anyKind {
+			return kind, v
+		} else if kind != column.Varchar {
+			_, numeral := f.addNumeral(text, prior)
+			f.trueDates = f.trueDates || !numeral
 			return kind, v
 		}
 	}
@@ -168,7 +175,9 @@ func (f *facts) addPlain(text []byte, form Form, prior *Target) (column.Kind, vo
 	if _, ok := parseBool(text, false); ok {
 		return column.Boolean, noVote
 	}
-	return momentKind(text, r, prior.Declared)
+	kind, v := momentKind(text, r, prior.Declared)
+	f.trueDates = f.trueDates || kind != column.Varchar
+	return kind, v
 }
 
 // addNumeral learns from text if it is a number in a reading that is still possible.

@@ -18,9 +18,6 @@ func kernelFor(target Target) kernel {
 	if r.Contested && (r.Marks != PlainMarks || r.Order != NoOrder) {
 		return nil
 	}
-	if !target.Declared && target.Type.Kind.IsNumber() && r.DateFormat+r.TimestampFormat != "" && !hasLiteral(r) {
-		return nil // digits alone may be a date
-	}
 	switch kind := target.Type.Kind; {
 	case kind.IsInteger():
 		return integerKernel(kind, r.Marks)
@@ -29,7 +26,7 @@ func kernelFor(target Target) kernel {
 	case kind == column.Double:
 		return doubles{marksOf(r.Marks), leastFidelity(target), powers()}.convert
 	case kind == column.Date || kind == column.Timestamp || kind == column.TimestampTZ:
-		return momentKernel(target)
+		return momentKernel(target, true)
 	case kind == column.Boolean:
 		return booleans
 	default:

@@ -34,13 +34,7 @@ type moments struct {
 	dotted         bool // whether it may take 31.01.2025
 }
 
-// hasLiteral reports whether each format has a mark that no number has.
-func hasLiteral(r Reading) bool {
-	has := func(format string) bool { return format == "" || strings.ContainsAny(format, "-/:") }
-	return has(r.DateFormat) && has(r.TimestampFormat)
-}
-
-func momentKernel(target Target) kernel {
+func momentKernel(target Target, dotted bool) kernel {
 	r, kind := target.Reading, target.Type.Kind
 	for _, format := range []string{r.DateFormat, r.TimestampFormat} {
 		date, clock, _ := strings.Cut(strings.Replace(format, "T", " ", 1), " ")
@@ -51,7 +45,7 @@ func momentKernel(target Target) kernel {
 		}
 	}
 	m := &moments{
-		calendar: months(), order: r.Order, dotted: true,
+		calendar: months(), order: r.Order, dotted: dotted,
 		zoned: target.Declared || kind == column.TimestampTZ, unzoned: target.Declared || kind == column.Timestamp,
 	}
 	if kind == column.Date {

@@ -96,6 +96,9 @@ type Fault struct {
 	Raw, Message string
 }
 
+// Error makes a malformed header the error of Format.Open.
+func (f *Fault) Error() string { return f.Message }
+
 // Mismatch is the error of a file that has no usable columns, such as one that
 // is empty. It breaks the rule schema_mismatch; any other error ends the read.
 type Mismatch struct{ Message string }

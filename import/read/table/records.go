@@ -24,10 +24,9 @@ type Block struct {
 	Records []Record
 	Last    bool // the file ends with it
 
-	// Split, if set, fills Cells and Records. It runs beside other blocks' work.
-	Split func()
-	// Scratch is the Source's own memory for this block, kept for reuse.
-	Scratch any
+	// Splitter, if set, finishes Cells and Records beside other blocks' work. It
+	// stays with the block, so that a Source can reuse it.
+	Splitter interface{ Split() }
 }
 
 // Source cuts a file into blocks.
@@ -48,9 +47,18 @@ func (b *Block) Blank(r Record) bool { return r.Fault == "" && b.allBlank(b.cell
 
 func (b *Block) allBlank(cells []convert.Span) bool {
 	for _, s := range cells {
-		if s == convert.EmptyText || len(bytes.Trim(b.text(s), " \t")) > 0 {
+		if s == convert.EmptyText || len(bytes.Trim(b.text(s), " \t")) > 0 || b.isQuoted(s) {
 			return false
 		}
 	}
 	return true
+}
+
+func (b *Block) isQuoted(s convert.Span) bool {
+	return s.From < s.To && b.Data[s.From-1] == '"' && b.Data[:s.To+1][s.To] == '"'
+}
+
+// Reset empties the block and keeps its memory.
+func (b *Block) Reset() {
+	b.Data, b.Cells, b.Records, b.Last = b.Data[:0], b.Cells[:0], b.Records[:0], false
 }

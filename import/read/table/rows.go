@@ -43,7 +43,8 @@ type rowSource struct {
 func (s *rowSource) Close() error { return s.rows.Close() }
 
 func (s *rowSource) Next(b *Block, atLeast, after int) error {
-	b.reset()
+	b.Reset()
+	b.Splitter = nil
 	b.take(&s.held, 0)
 	for len(b.Data) < s.size || len(b.Records) < atLeast+after {
 		row, err := s.rows.Next()
@@ -61,13 +62,9 @@ func (s *rowSource) Next(b *Block, atLeast, after int) error {
 			b.add(row)
 		}
 	}
-	s.held.reset()
+	s.held.Reset()
 	s.held.take(b, len(b.Records)-after)
 	return nil
-}
-
-func (b *Block) reset() {
-	b.Data, b.Cells, b.Records, b.Last, b.Split = b.Data[:0], b.Cells[:0], b.Records[:0], false, nil
 }
 
 // add copies a row into the block, unless it is blank.

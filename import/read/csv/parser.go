@@ -1,0 +1,160 @@
+package csv
+
+import (
+	"bytes"
+
+	"landfall/import/convert"
+	"landfall/import/read/format"
+	"landfall/import/read/table"
+	"landfall/lake/column"
+)
+
+const (
+	neverClosed = "a quote is opened and never closed; if quotes are ordinary text here, set quote = ''"
+	afterQuote  = `text follows a closing quote; write a quote inside quotes twice, or set escape = '\' or quote = ''`
+)
+
+// parser reads any dialect a byte at a time, and defines what the vector scan must find.
+type parser struct {
+	*dialect
+	block *table.Block
+	data  []byte
+	at    int
+	line  int64
+	eof   bool // nothing follows data
+}
+
+// record adds the next record to the block, unless it is blank. It reports
+// false, and stays where it was, if data does not hold all of it.
+func (p *parser) record() bool {
+	if p.at == len(p.data) {
+		return false
+	}
+	b, start := p.block, p.at
+	r := table.Record{Line: p.line, First: uint32(len(b.Cells))}
+	end := start
+	if len(p.comment) > 0 && bytes.HasPrefix(bytes.TrimLeft(p.data[start:], " \t"), p.comment) {
+		end = p.lineEnd(start)
+	} else {
+		end, r.Fault = p.fields(start, len(b.Cells)+column.MaxColumns+2)
+	}
+	if !p.eof && end+1 >= len(p.data) { // a CR may yet be followed by its LF
+		b.Cells = b.Cells[:r.First]
+		return false
+	}
+	r.Width, r.Raw = uint32(len(b.Cells))-r.First, convert.Span{From: uint32(start), To: uint32(end)}
+	if p.at = end; end < len(p.data) {
+		p.at += lineEndSize(p.data[end:])
+	}
+	p.line += 1 + countLines(p.data[start:end])
+	if r.Width > column.MaxColumns+1 && r.Fault == "" {
+		r.Fault = format.TooManyColumns().Error()
+	}
+	if b.Blank(r) {
+		b.Cells = b.Cells[:r.First]
+	} else {
+		b.Records = append(b.Records, r)
+	}
+	return true
+}
+
+func countLines(text []byte) int64 {
+	return int64(bytes.Count(text, []byte("\n")) + bytes.Count(text, []byte("\r")) - bytes.Count(text, []byte("\r\n")))
+}
+
+func (p *parser) lineEnd(at int) int {
+	line, _ := cutLine(p.data[at:])
+	return at + len(line)
+}
+
+// fields adds a record's cells, up to a limit, and returns where it ends. A
+// broken quote costs only the line on which it opens.
+func (p *parser) fields(at, limit int) (end int, fault string) {
+	for {
+		span := convert.Span{From: uint32(at)}
+		if p.is(at, p.quote) {
+			opening := at
+			if span, at = p.quoted(at + 1); at >= len(p.data) && !p.eof {
+				return len(p.data), ""
+			} else if at > len(p.data) {
+				return p.lineEnd(opening), neverClosed
+			}
+			for !p.endsField(at) && p.data[at] == ' ' {
+				at++
+			}
+			if !p.endsField(at) {
+				return p.brokenQuote(opening, at)
+			}
+		} else {
+			for !p.endsField(at) {
+				at++
+			}
+			span.To = uint32(at)
+		}
+		if len(p.block.Cells) < limit {
+			p.block.Cells = append(p.block.Cells, span)
+		}
+		if !p.is(at, p.delim) {
+			return at, ""
+		}
+		if at += len(p.delim); p.spaced && p.is(at, []byte(" ")) {
+			at++
+		}
+	}
+}
+
+func (p *parser) brokenQuote(opening, junk int) (end int, fault string) {
+	switch end = p.lineEnd(opening); {
+	case !p.eof && junk+len(p.delim) > len(p.data):
+		return len(p.data), "" // it may be the start of a separator
+	case end < junk:
+		return end, neverClosed
+	default:
+		return end, afterQuote
+	}
+}
+
+func (p *parser) is(at int, mark []byte) bool {
+	return len(mark) > 0 && at < len(p.data) && p.data[at] == mark[0] && (len(mark) == 1 || bytes.HasPrefix(p.data[at:], mark))
+}
+
+func (p *parser) endsField(at int) bool {
+	return at == len(p.data) || p.data[at] == '\n' || p.data[at] == '\r' || p.is(at, p.delim)
+}
+
+// quoted reads a value from after its opening quote. It returns the position
+// after the closing one, which is past the data if there is none.
+func (p *parser) quoted(from int) (span convert.Span, next int) {
+	escaped := false
+	for at := from; at < len(p.data); at++ {
+		switch {
+		case p.is(at, p.escape) && (p.is(at+1, p.quote) || p.is(at+1, p.escape)), p.is(at, p.quote) && p.is(at+1, p.quote):
+			escaped = true
+			at++
+		case p.data[at] != p.quote[0]:
+		case at == from:
+			return convert.EmptyText, at + 1
+		case escaped:
+			return p.unescape(p.block, convert.Span{From: uint32(from), To: uint32(at)}), at + 1
+		default:
+			return convert.Span{From: uint32(from), To: uint32(at)}, at + 1
+		}
+	}
+	return span, len(p.data) + 1
+}
+
+// unescape stores a copy of a value with its escapes undone, so that the raw text stays whole.
+func (d *dialect) unescape(b *table.Block, s convert.Span) convert.Span {
+	b.Data, s = convert.Store(b.Data, b.Data[s.From:s.To])
+	text, size := b.Data[s.From:], 0
+	for at := 0; at < len(text); at++ {
+		if c := text[at]; (c == d.escape[0] || c == d.quote[0]) && at+1 < len(text) && (text[at+1] == d.quote[0] || text[at+1] == c) {
+			at++
+		}
+		text[size] = text[at]
+		size++
+	}
+	s.To = s.From + uint32(size)
+	b.Data = b.Data[:s.To]
+	return s
+}

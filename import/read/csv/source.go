@@ -1,0 +1,120 @@
+package csv
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"landfall/import/convert"
+	"landfall/import/read/format"
+	"landfall/import/read/table"
+)
+
+// source cuts a stream into blocks of whole records.
+type source struct {
+	dialect
+	in    io.Reader
+	size  int    // of a block, in bytes
+	carry []byte // read, but in no block yet
+	eof   bool   // of in
+	line  int64  // of the first byte of carry
+}
+
+func (s *source) Close() error { return nil }
+
+// peek reads until carry has that many bytes, or all.
+func (s *source) peek(size int) (err error) {
+	if len(s.carry) < size {
+		s.carry, err = s.readTo(s.carry, max(size, 4<<10+1))
+	}
+	return err
+}
+
+// readTo extends data to that length, unless the stream ends first.
+func (s *source) readTo(data []byte, length int) ([]byte, error) {
+	data = slices.Grow(data, max(0, length-len(data))+2*convert.Pad)
+	for len(data) < length && !s.eof {
+		n, err := s.in.Read(data[len(data):length])
+		data = data[:len(data)+n]
+		if s.eof = errors.Is(err, io.EOF); err != nil && !s.eof {
+			return data, err
+		}
+	}
+	return data, nil
+}
+
+// Next implements table.Source.
+func (s *source) Next(b *table.Block, atLeast, after int) (err error) {
+	sp, ok := b.Splitter.(*splitter)
+	if !ok {
+		sp = &splitter{block: b}
+	}
+	b.Reset()
+	b.Splitter, sp.dialect = sp, &s.dialect
+	data := append(slices.Grow(b.Data, convert.Pad)[:convert.Pad], s.carry...)
+	for size := s.size; ; size = min(2*len(data), len(data)+format.MaxRecord/4) {
+		if data, err = s.readTo(data, convert.Pad+size); err != nil {
+			return err
+		}
+		b.Data = data
+		end, line, err := s.cut(sp, atLeast, after)
+		if err != nil {
+			return err
+		}
+		if end > convert.Pad || b.Last {
+			sp.end, s.line = end, line
+			s.keep(data[min(end, len(data)):])
+			return nil
+		}
+		if len(data) > 4*format.MaxRecord {
+			return fmt.Errorf("line %d: the next few rows take more than the limit of %d MB", s.line, 4*format.MaxRecord>>20)
+		}
+	}
+}
+
+// cut returns where the block ends and the line there, or no progress if it needs more data.
+func (s *source) cut(sp *splitter, atLeast, after int) (end int, line int64, err error) {
+	b := sp.block
+	if ordinary := len(b.Data) <= max(4*s.size, 4<<20); ordinary && s.isUsual() {
+		if end, lines, ok := sp.scan(s.eof, atLeast, after); ok {
+			sp.line, b.Last = s.line, s.eof
+			return end, s.line + lines, nil
+		}
+	}
+	sp.masks, sp.ascii = sp.masks[:0], false
+	b.Cells, b.Records = b.Cells[:0], b.Records[:0]
+	p := parser{dialect: &s.dialect, block: b, data: b.Data, at: convert.Pad, line: s.line, eof: s.eof}
+	for (p.at < convert.Pad+s.size || len(b.Records) < atLeast+after) && p.record() {
+		if last := len(b.Records) - 1; last >= 0 && b.Records[last].Raw.To-b.Records[last].Raw.From > format.MaxRecord {
+			return 0, 0, format.RecordTooLong(b.Records[last].Line)
+		}
+	}
+	switch {
+	case s.eof && p.at == len(p.data):
+		b.Last = true
+		return p.at, p.line, nil
+	case len(b.Records) >= atLeast+after:
+		next := b.Records[len(b.Records)-after]
+		b.Records = b.Records[:len(b.Records)-after]
+		return int(next.Raw.From), next.Line, nil
+	case len(p.data)-p.at > format.MaxRecord+2:
+		return 0, 0, fmt.Errorf("%w; look there for a quote that is not closed", format.RecordTooLong(p.line))
+	default:
+		return 0, 0, nil
+	}
+}
+
+// keep puts back what follows a block. Much of it goes back into the stream, so
+// that the next blocks are of the usual size.
+func (s *source) keep(rest []byte) {
+	if s.carry = s.carry[:0]; len(rest) <= s.size {
+		s.carry = append(s.carry, rest...)
+		return
+	}
+	if s.eof {
+		s.in = bytes.NewReader(nil)
+	}
+	s.in, s.eof = io.MultiReader(bytes.NewReader(bytes.Clone(rest)), s.in), false
+}

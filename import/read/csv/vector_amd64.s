@@ -1,0 +1,160 @@
+//go:build !purego
+
+#include "textflag.h"
+
+// SPREAD fills y with the low byte of AX.
+#define SPREAD(x, y) \
+	VMOVD        AX, x \
+	VPBROADCASTB x, y
+
+// MATCH stores the mask of the bytes in Y0 and Y1 that equal those of y.
+#define MATCH(y, at) \
+	VPCMPEQB  Y0, y, Y2 \
+	VPCMPEQB  Y1, y, Y3 \
+	VPMOVMSKB Y2, AX    \
+	VPMOVMSKB Y3, BX    \
+	SHLQ      $32, BX   \
+	ORQ       BX, AX    \
+	MOVQ      AX, at(DI)
+
+// func classifyAVX2(text []byte, delim, quote byte, out []masks) (ascii bool)
+TEXT ·classifyAVX2(SB), NOSPLIT, $0-57
+	MOVQ    text_base+0(FP), SI
+	MOVQ    out_base+32(FP), DI
+	MOVQ    out_len+40(FP), CX
+	MOVBLZX delim+24(FP), AX
+	SPREAD(X4, Y4)
+	MOVBLZX quote+25(FP), AX
+	SPREAD(X5, Y5)
+	MOVL    $'\n', AX
+	SPREAD(X6, Y6)
+	MOVL    $'\r', AX
+	SPREAD(X7, Y7)
+	VPXOR   Y8, Y8, Y8
+
+word:
+	VMOVDQU (SI), Y0
+	VMOVDQU 32(SI), Y1
+	VPOR    Y0, Y1, Y2
+	VPOR    Y2, Y8, Y8
+	MATCH(Y4, 0)
+	MATCH(Y5, 8)
+	MATCH(Y6, 16)
+	MATCH(Y7, 24)
+	ADDQ    $64, SI
+	ADDQ    $32, DI
+	DECQ    CX
+	JNZ     word
+
+	VPMOVMSKB Y8, AX
+	TESTL     AX, AX
+	SETEQ     ascii+56(FP)
+	VZEROUPPER
+	RET
+
+// CELL stores the lowest bit of AX as the To of one cell and the From of the
+// next, in one word, and clears it.
+#define CELL(at) \
+	TZCNTQ AX, BX \
+	BLSRQ  AX, AX \
+	IMULQ  R9, BX \
+	ADDQ   R8, BX \
+	MOVQ   BX, at(R10)
+
+#define FOUR_CELLS(at) \
+	CELL(at)      \
+	CELL((at+8))  \
+	CELL((at+16)) \
+	CELL((at+24))
+
+// Cells are stored without asking whether a bit is left, since a branch for each
+// would be mispredicted. The next word overwrites the extra ones.
+//
+// func expandBMI(in []masks, base uint32, cells []convert.Span)
+TEXT ·expandBMI(SB), NOSPLIT, $0-56
+	MOVQ  in_base+0(FP), SI
+	MOVQ  in_len+8(FP), CX
+	MOVQ  cells_base+32(FP), DI
+	ADDQ  $4, DI
+	MOVQ  $0x100000001, R9
+	MOVL  base+24(FP), R8
+	IMULQ R9, R8
+	LEAQ  -1(R8)(R9*1), R8 // base, and base+1 above it
+	MOVQ  R9, R11
+	SHLQ  $6, R11
+
+word:
+	MOVQ    (SI), AX
+	MOVQ    DI, R10
+	POPCNTQ AX, DX
+	LEAQ    (DI)(DX*8), DI
+
+more:
+	FOUR_CELLS(0)
+	FOUR_CELLS(32)
+	FOUR_CELLS(64)
+	FOUR_CELLS(96)
+	ADDQ $128, R10
+	CMPQ R10, DI
+	JB   more
+
+	ADDQ R11, R8
+	ADDQ $32, SI
+	DECQ CX
+	JNZ  word
+	RET
+
+// func validUTF8AVX2(text []byte, faults *[3][16]byte) bool
+TEXT ·validUTF8AVX2(SB), NOSPLIT, $0-33
+	MOVQ           text_base+0(FP), SI
+	MOVQ           text_len+8(FP), CX
+	MOVQ           faults+24(FP), DX
+	VBROADCASTI128 (DX), Y8
+	VBROADCASTI128 16(DX), Y9
+	VBROADCASTI128 32(DX), Y10
+	MOVL           $0x0f, AX
+	SPREAD(X11, Y11)
+	MOVL           $(0xe0-0x80), AX
+	SPREAD(X12, Y12)
+	MOVL           $(0xf0-0x80), AX
+	SPREAD(X13, Y13)
+	MOVL           $0x80, AX
+	SPREAD(X14, Y14)
+	VPXOR          Y6, Y6, Y6 // the step before
+	VPXOR          Y7, Y7, Y7 // every fault so far
+
+step:
+	VMOVDQU    (SI), Y0
+	VPERM2I128 $0x21, Y0, Y6, Y1
+	VPALIGNR   $15, Y1, Y0, Y2   // the bytes one, two and three before
+	VPALIGNR   $14, Y1, Y0, Y3
+	VPALIGNR   $13, Y1, Y0, Y4
+	VMOVDQA    Y0, Y6
+
+	VPSRLW  $4, Y2, Y1
+	VPAND   Y11, Y1, Y1
+	VPSHUFB Y1, Y8, Y1
+	VPAND   Y11, Y2, Y2
+	VPSHUFB Y2, Y9, Y2
+	VPSRLW  $4, Y0, Y0
+	VPAND   Y11, Y0, Y0
+	VPSHUFB Y0, Y10, Y0
+	VPAND   Y1, Y2, Y1
+	VPAND   Y1, Y0, Y0
+
+	// Two continuations must come exactly where a longer character asks for them.
+	VPSUBUSB Y12, Y3, Y3
+	VPSUBUSB Y13, Y4, Y4
+	VPOR     Y3, Y4, Y3
+	VPAND    Y14, Y3, Y3
+	VPXOR    Y3, Y0, Y0
+	VPOR     Y0, Y7, Y7
+
+	ADDQ $32, SI
+	SUBQ $32, CX
+	JNZ  step
+
+	VPTEST Y7, Y7
+	SETEQ  ret+32(FP)
+	VZEROUPPER
+	RET

@@ -1,0 +1,143 @@
+package table
+
+import (
+	"bytes"
+	"slices"
+
+	"landfall/import/convert"
+	"landfall/import/read/format"
+)
+
+// maxTitle is the most lines of a title and notes.
+const maxTitle = 24
+
+// Fit says how well a block's first records make a table: its width, and a
+// score that grows with the rows that agree with the header.
+func Fit(b *Block, o *format.Options) (width, score int) {
+	h := newHead(b, false, 0)
+	if len(h.rows) == 0 {
+		return 0, 0
+	}
+	top := h.findHeader(o)
+	for _, r := range h.rows[top:] {
+		if h.fits(r, h.rows[top]) {
+			score++
+		} else {
+			score -= 3
+		}
+	}
+	return int(h.rows[top].Width), score
+}
+
+// Header returns the first record of the table in a block, and some below it.
+func Header(b *Block, o *format.Options) []Record {
+	h := newHead(b, false, 0)
+	return h.rows[h.findHeader(o):]
+}
+
+// findHeader returns how many rows are a title or notes. It takes none for
+// such unless what follows them is clearly a header.
+func (h *head) findHeader(o *format.Options) int {
+	if o.Skip != nil || o.Header != nil && !*o.Header {
+		return 0
+	}
+	for top := 1; top < min(len(h.rows), maxTitle+1) && h.mayBeNote(top-1); top++ {
+		if !h.isHeader(top) || o.Header == nil && h.mayBeData(top) {
+			continue
+		}
+		c := candidate{
+			head: h, header: h.rows[top], overFigures: h.namesFigures(top),
+			afterGap: h.rows[top].Line > h.rows[top-1].Line+1,
+		}
+		if (top+1 < len(h.rows) || c.afterGap) && !slices.ContainsFunc(h.rows[:top], func(r Record) bool { return !c.isNote(r) }) {
+			return top
+		}
+	}
+	return 0
+}
+
+// mayBeNote cheaply rules out the usual header: full of names, and as wide as the last row seen.
+func (h *head) mayBeNote(i int) bool {
+	r, last := h.rows[i], h.rows[len(h.rows)-1]
+	return r.Width == 1 && bytes.ContainsRune(h.cell(r, 0), ' ') || r.Width != last.Width ||
+		h.filled(r) < int(r.Width) || h.isProse(r) || h.isLabel(r) || h.hasFigure(r)
+}
+
+// isHeader reports whether a row names its columns, and most rows below fit it.
+func (h *head) isHeader(top int) bool {
+	r, fitting := h.rows[top], 0
+	for _, below := range h.rows[top+1:] {
+		if h.fits(below, r) {
+			fitting++
+		}
+	}
+	filled := h.filled(r)
+	return 2*fitting >= len(h.rows)-top-1 && (filled > 1 || r.Width == 1 && fitting == len(h.rows)-top-1) &&
+		2*filled > h.used(r)-h.firstFilled(r) && !h.isProse(r) && !h.isLabel(r)
+}
+
+// namesFigures reports whether a row has words over every column of numbers or dates, and there are some.
+func (h *head) namesFigures(top int) (names bool) {
+	for at, class := range h.classes(top) {
+		if own := convert.Classify(h.cell(h.rows[top], at)); class > convert.Words && (own != convert.NoValue || at > 0) {
+			if names = own == convert.Words; !names {
+				return false
+			}
+		}
+	}
+	return names
+}
+
+func (b *Block) filled(r Record) (count int) {
+	for at := range int(r.Width) {
+		if len(b.cell(r, at)) > 0 {
+			count++
+		}
+	}
+	return count
+}
+
+func (b *Block) firstFilled(r Record) (at int) {
+	for at < int(r.Width) && len(b.cell(r, at)) == 0 {
+		at++
+	}
+	return at
+}
+
+// isProse reports whether a record's separators are punctuation, as in "Sales, March".
+func (b *Block) isProse(r Record) bool {
+	used := b.used(r)
+	return used > 1 && !slices.ContainsFunc(b.cells(r)[1:used], func(s convert.Span) bool {
+		return !bytes.HasPrefix(b.text(s), []byte(" "))
+	})
+}
+
+// isLabel reports whether a record starts like "Exported:".
+func (b *Block) isLabel(r Record) bool { return bytes.HasSuffix(b.cell(r, 0), []byte(":")) }
+
+// candidate is a row that may be the header.
+type candidate struct {
+	*head
+	header                Record
+	overFigures, afterGap bool
+}
+
+// isNote reports whether a record above the header cannot be part of the table.
+func (c candidate) isNote(r Record) bool {
+	width, used := c.used(c.header), c.used(r)
+	spaced := bytes.ContainsRune(c.cell(r, c.firstFilled(r)), ' ')
+	switch {
+	case width == 1:
+		return c.afterGap && c.overFigures && spaced && !c.hasFigure(r)
+	case c.filled(r) == 1 && used < width:
+		return c.afterGap || c.overFigures || spaced || r.Width > 1 || c.padded
+	case c.isProse(r) || c.isLabel(r) && used < width:
+		return true
+	case used < width:
+		return c.overFigures || c.afterGap && r.Width != c.header.Width
+	case r.Width > c.header.Width:
+		return c.afterGap && c.overFigures && !c.padded
+	default:
+		return c.afterGap && c.overFigures && (c.isLabel(r) || c.hasFigure(r) && !c.mayBeData(slices.Index(c.rows, r)))
+	}
+}
