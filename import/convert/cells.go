@@ -35,6 +35,7 @@ const (
 	Bool
 	Object
 	Array
+	Opaque // an object whose keys cannot be the names of members, so that only JSON holds it
 )
 
 // Cells is some rows of one column, as text. Fill it with Append, or point
@@ -52,6 +53,8 @@ type Cells struct {
 	// Rows past the end of Ends have none.
 	Elements *Cells
 	Ends     []int32
+	// Loose means that a lone value may be a list of one, as a child element in XML.
+	Loose bool
 }
 
 // Len returns the number of rows.

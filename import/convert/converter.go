@@ -20,7 +20,8 @@ type Converter struct {
 	parts  []*Converter
 	byName map[string]int // of parts, in lower case
 
-	parsed [2]Cells // for values that hold JSON; the second for a Map's keys
+	splitter Splitter // for text that holds JSON
+	entries  [2]Cells // of a Map
 
 	guess     *Survey // what target was concluded from, while values may still overturn it
 	surprised bool
@@ -85,7 +86,13 @@ func (c *Converter) Surprised() bool {
 // returned with their rows in b, in order, until the next call.
 func (c *Converter) Convert(cells *Cells, b *column.Buffer) []Failure {
 	c.failures = c.failures[:0]
+	if cells.Loose && c.target.Type.Kind == column.List {
+		cells = c.splitter.lists(cells)
+	}
 	forms := cells.forms()
+	if cells.Loose && c.guess != nil && c.guess.startsRepeating(forms) {
+		c.surprised = true
+	}
 	if c.guess != nil && !c.guess.facts.forms.hasAll(forms) {
 		c.guess.facts.forms |= forms
 		c.reconsider()
@@ -153,6 +160,9 @@ func (c *Converter) convertBytes(cells *Cells, b *column.Buffer) {
 			b.AppendNull()
 		case !isSource && form <= String:
 			b.Data = tree.AppendString(b.Data, text)
+			b.EndValue()
+		case form >= Object:
+			b.Data = tree.AppendCompact(b.Data, text)
 			b.EndValue()
 		default:
 			b.AppendBytes(text)

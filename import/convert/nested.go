@@ -13,7 +13,7 @@ import (
 func (c *Converter) convertNested(cells *Cells, b *column.Buffer) {
 	first, wanted := b.Rows, Object
 	if c.target.Declared && c.target.Type.Kind != column.Map && cells.forms() == setOf(Plain) {
-		cells = c.parseJSON(cells)
+		cells = c.splitter.parsed(cells)
 	}
 	switch c.target.Type.Kind {
 	case column.Struct:
@@ -97,7 +97,7 @@ func (c *Converter) convertElements(cells *Cells, b *column.Buffer) {
 
 // convertEntries fills a Map from the text of objects, which keeps each one's keys in order.
 func (c *Converter) convertEntries(cells *Cells, b *column.Buffer) {
-	values, keys := &c.parsed[0], &c.parsed[1]
+	values, keys := &c.entries[0], &c.entries[1]
 	values.Reset()
 	keys.Reset()
 	var t tree.Tree
@@ -105,7 +105,7 @@ func (c *Converter) convertEntries(cells *Cells, b *column.Buffer) {
 		if text := cells.Text(row); t.Parse(text) == nil && t.Nodes[0].Kind == tree.Object {
 			for node := range t.Children(0) {
 				keys.Append(t.Key(node), Plain)
-				values.appendNode(&t, node)
+				values.Append(t.JSON(node), Plain)
 			}
 		} else if !spellsNull(trim(text)) {
 			c.fail(b.Rows, text, unreadable)
@@ -113,63 +113,7 @@ func (c *Converter) convertEntries(cells *Cells, b *column.Buffer) {
 		b.Offsets = append(b.Offsets, int32(b.Children[0].Rows+keys.Len()))
 		b.Rows++
 	}
-	inner := slices.Concat(c.parts[0].Convert(keys, b.Children[0]), c.parts[1].Convert(values, b.Children[1]))
+	inner := slices.Concat(c.parts[0].Convert(keys, b.Children[0]), c.parts[1].Convert(c.splitter.parsed(values), b.Children[1]))
 	Lift(inner, b)
 	c.failures = append(c.failures, inner...)
-}
-
-// parseJSON returns cells in which text that is a JSON object or array has become one.
-func (c *Converter) parseJSON(cells *Cells) *Cells {
-	parsed := &c.parsed[0]
-	parsed.Reset()
-	var t tree.Tree
-	for row := range cells.Spans {
-		if text := cells.Text(row); t.Parse(text) == nil && t.Nodes[0].Kind >= tree.Array {
-			parsed.appendNode(&t, 0)
-		} else {
-			parsed.Append(text, Plain)
-		}
-	}
-	return parsed
-}
-
-func (c *Cells) appendNode(t *tree.Tree, node int) {
-	row, form := c.Len(), Plain
-	switch t.Nodes[node].Kind {
-	case tree.Null:
-		c.PadTo(row + 1)
-		return
-	case tree.Bool:
-		form = Bool
-	case tree.Number:
-		form = Number
-	case tree.String:
-		form = String
-	case tree.Object:
-		form = Object
-		for child := range t.Children(node) {
-			c.memberFor(string(t.Key(child)), row).appendNode(t, child)
-		}
-	case tree.Array:
-		if form = Array; c.Elements == nil {
-			c.Elements = &Cells{}
-		}
-		c.Ends = extend(c.Ends, row, int32(c.Elements.Len()))
-		for child := range t.Children(node) {
-			c.Elements.appendNode(t, child)
-		}
-		c.Ends = append(c.Ends, int32(c.Elements.Len()))
-	}
-	c.Append(t.Value(node), form)
-}
-
-// memberFor returns a member with that name whose next value is that row's. A
-// key that is repeated gets a second member, which conversion refuses.
-func (c *Cells) memberFor(name string, row int) *Cells {
-	i := slices.IndexFunc(c.Members, func(m *Cells) bool { return strings.EqualFold(m.Name, name) && m.Len() <= row })
-	if i < 0 {
-		i, c.Members = len(c.Members), append(c.Members, &Cells{Name: name})
-	}
-	c.Members[i].PadTo(row)
-	return c.Members[i]
 }

@@ -55,6 +55,7 @@ type Survey struct {
 	members  []*Survey      // prior's, then the others
 	byName   map[string]int // in lower case
 	elements *Survey
+	repeats  bool // some Loose value was a list, so all are
 }
 
 // NewSurvey starts from what is declared or was fixed before. Given is the
@@ -98,7 +99,7 @@ func (s *Survey) member(name string, place Place) *Survey {
 		}
 		return member
 	}
-	if s.infers() || !s.prior.Declared && s.prior.Type.Kind == column.Struct {
+	if s.infers() && len(s.members) <= column.MaxColumns || !s.prior.Declared && s.prior.Type.Kind == column.Struct {
 		return s.addMember(name, Inferred(s.given), place)
 	}
 	return nil
@@ -127,6 +128,12 @@ func (s *Survey) Add(cells *Cells, file int, lines []int64) {
 	if len(lines) == 0 {
 		return
 	}
+	if cells.Loose && s.startsRepeating(cells.forms()) {
+		s.repeat()
+	}
+	if cells.Loose && (s.repeats || s.prior.Type.Kind == column.List) {
+		cells = new(Splitter).lists(cells)
+	}
 	s.facts.forms |= cells.forms()
 	if s.learns() && !s.isSurelyText() {
 		for row, span := range cells.Spans {
@@ -146,6 +153,17 @@ func (s *Survey) Add(cells *Cells, file int, lines []int64) {
 	if cells.Elements != nil && s.element() != nil {
 		s.elements.Add(cells.Elements, file, lines[:1])
 	}
+}
+
+func (s *Survey) startsRepeating(forms set) bool {
+	return s.infers() && !s.repeats && forms.has(setOf(Array))
+}
+
+// repeat turns the values seen so far into the elements of lists.
+func (s *Survey) repeat() {
+	elements := *s
+	*s = Survey{prior: s.prior, given: s.given, name: s.name, place: s.place, elements: &elements, repeats: true}
+	s.facts.forms = setOf(Array)
 }
 
 func (s *Survey) addValue(text []byte, form Form, place Place) {
@@ -175,6 +193,13 @@ func (s *Survey) commonest() column.Kind {
 
 // Merge adds what other has seen.
 func (s *Survey) Merge(other *Survey) {
+	if s.repeats && !other.repeats {
+		s.elements.Merge(other)
+		return
+	}
+	if other.repeats && !s.repeats {
+		s.repeat()
+	}
 	s.facts.merge(other.facts)
 	for i := range s.kinds {
 		s.kinds[i].merge(other.kinds[i])
@@ -183,7 +208,9 @@ func (s *Survey) Merge(other *Survey) {
 		s.votes[i].merge(other.votes[i])
 	}
 	for _, member := range other.members {
-		s.member(member.name, member.place).Merge(member)
+		if own := s.member(member.name, member.place); own != nil {
+			own.Merge(member)
+		}
 	}
 	if other.elements != nil {
 		s.element().Merge(other.elements)
@@ -191,20 +218,28 @@ func (s *Survey) Merge(other *Survey) {
 }
 
 // Conclude returns the narrowest target that holds the values seen.
-func (s *Survey) Conclude() Target {
+func (s *Survey) Conclude() Target { return s.conclude(0) }
+
+// conclude is Conclude for values inside that many lists.
+func (s *Survey) conclude(lists int) Target {
+	// The query engine's time to read a column doubles with each list inside a list.
+	const mostLists = 16
 	target := s.concludeOwn()
+	if target.Type.Kind == column.List && lists >= mostLists && s.infers() {
+		target.Type = column.JSON.Type()
+	}
 	switch target.Type.Kind {
 	case column.Struct:
 		target.Type.Fields, target.Parts = nil, nil
 		for _, member := range s.orderedMembers() {
-			part := member.Conclude()
+			part := member.conclude(lists)
 			target.Type.Fields = append(target.Type.Fields, column.Field{Name: member.name, Type: part.Type})
 			target.Parts = append(target.Parts, part)
 		}
 	case column.List:
 		part := Inferred(s.given)
 		if s.elements != nil {
-			part = s.elements.Conclude()
+			part = s.elements.conclude(lists + 1)
 		}
 		target.Type, target.Parts = column.ListOf(part.Type), []Target{part}
 	}

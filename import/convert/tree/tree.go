@@ -67,24 +67,26 @@ func (t *Tree) Value(i int) []byte {
 	return t.data[n.Start:n.End]
 }
 
-// AppendJSON appends a node as it was written, less the space between tokens.
-func (t *Tree) AppendJSON(dst []byte, i int) []byte {
-	switch n := &t.Nodes[i]; n.Kind {
-	case String:
-		return append(dst, t.data[n.Start-1:n.End+1]...)
-	case Array, Object:
-		dst = append(dst, t.data[n.Start])
-		for child := range t.Children(i) {
-			if child > i+1 {
-				dst = append(dst, ',')
-			}
-			if member := &t.Nodes[child]; n.Kind == Object {
-				dst = append(append(dst, t.data[member.keyStart-1:member.keyEnd+1]...), ':')
-			}
-			dst = t.AppendJSON(dst, child)
-		}
-		return append(dst, t.data[n.End-1])
-	default:
-		return append(dst, t.data[n.Start:n.End]...)
+// JSON returns a node as it was written.
+func (t *Tree) JSON(i int) []byte {
+	n := &t.Nodes[i]
+	if n.Kind == String {
+		return t.data[n.Start-1 : n.End+1]
 	}
+	return t.data[n.Start:n.End]
+}
+
+// AppendCompact appends valid JSON without the space between its tokens.
+func AppendCompact(dst, json []byte) []byte {
+	inString := false
+	for i := 0; i < len(json); i++ {
+		switch c := json[i]; {
+		case c == '\\':
+			dst = append(dst, c, json[i+1])
+			i++
+		case inString || c > ' ':
+			dst, inString = append(dst, c), inString != (c == '"')
+		}
+	}
+	return dst
 }

@@ -81,7 +81,7 @@ func compareWithLibrary(t *testing.T, tree *Tree, data []byte) {
 	if got := decode(tree, 0); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %#v, want %#v", got, want)
 	}
-	if got := tree.AppendJSON(nil, 0); !bytes.Equal(got, compact.Bytes()) {
+	if got := AppendCompact(nil, tree.JSON(0)); !bytes.Equal(got, compact.Bytes()) {
 		t.Errorf("got %s, want %s", got, &compact)
 	}
 	var back string

@@ -26,18 +26,17 @@ const (
 type Record struct {
 	Line      int64
 	JSON, Raw convert.Span
-	Fault     string // why it is malformed, if that is already known
 }
 
 // Part is a run of records. It implements format.Part.
 type Part struct {
 	Data    []byte // starts with convert.Pad bytes that belong to no record
 	Records []Record
-	Untyped bool   // strings are text that may spell anything
+	Loose   bool   // as in convert.Splitter
 	Split   func() // if set, fills Records; it runs beside other parts' work
 
 	next     int
-	splitter splitter
+	splitter convert.Splitter
 	chunk    format.Chunk
 	raws     []convert.Span
 }
@@ -62,16 +61,17 @@ func (p *Part) Next(want format.Want) (*format.Chunk, error) {
 		return nil, io.EOF
 	}
 	s := &p.splitter
-	s.data, s.untyped, s.wanted = slices.Grow(p.Data, convert.Pad), p.Untyped, want.Named
-	s.begin()
+	s.Loose, s.Wanted = p.Loose, want.Named
+	s.Begin(p.Data)
 	p.chunk, p.raws = format.Chunk{Lines: p.chunk.Lines[:0], Raw: p.raw}, p.raws[:0]
-	for end := min(p.next+maxRows, len(p.Records)); p.next < end && s.padded < maxPadding; p.next++ {
+	for end := min(p.next+maxRows, len(p.Records)); p.next < end && s.Padding() < maxPadding; p.next++ {
 		p.add(p.Records[p.next])
-		if len(s.root.Members) > column.MaxColumns {
-			return nil, format.TooManyColumns()
-		}
 	}
-	p.chunk.Text, p.Data = s.columns(), s.data[:len(p.Data)]
+	records := s.End()
+	if len(records.Members) > column.MaxColumns {
+		return nil, format.TooManyColumns()
+	}
+	p.chunk.Text, p.Data = records.Members, records.Data[:len(p.Data)]
 	return &p.chunk, nil
 }
 
@@ -80,16 +80,8 @@ func (p *Part) raw(row int) []byte { return p.text(p.raws[row]) }
 func (p *Part) text(s convert.Span) []byte { return p.Data[s.From:s.To] }
 
 func (p *Part) add(r Record) {
-	if r.Fault == "" {
-		p.splitter.start = r.JSON.From
-		if err := p.splitter.tree.Parse(p.text(r.JSON)); err != nil {
-			r.Fault = explain(err, p.text(r.JSON))
-		} else {
-			r.Fault = p.splitter.add()
-		}
-	}
-	if r.Fault != "" {
-		p.chunk.Faults = append(p.chunk.Faults, format.Fault{Line: r.Line, Raw: string(p.text(r.Raw)), Message: r.Fault})
+	if err := p.splitter.Add(r.JSON); err != nil {
+		p.chunk.Faults = append(p.chunk.Faults, format.Fault{Line: r.Line, Raw: string(p.text(r.Raw)), Message: explain(err, p.text(r.JSON))})
 		return
 	}
 	p.chunk.Lines, p.raws = append(p.chunk.Lines, r.Line), append(p.raws, r.Raw)

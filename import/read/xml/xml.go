@@ -78,7 +78,7 @@ func (f *file) Close() error { return nil }
 
 func (f *file) Next(spare format.Part) (format.Part, error) {
 	p := document.Reuse(spare)
-	p.Untyped = true
+	p.Loose = true
 	for !f.ended && len(p.Data)-convert.Pad < f.in.BlockSize {
 		if err := f.step(p); err != nil {
 			return nil, f.explain(err)
