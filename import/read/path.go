@@ -1,0 +1,54 @@
+package read
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"landfall/import/convert"
+)
+
+// constant is a column that a file's path gives to each of its rows.
+type constant struct {
+	name  string
+	cells convert.Cells // one row
+}
+
+// constants returns the key=value directories of a path, and the filename column.
+func (c *Call) constants(path string) []constant {
+	var constants []constant
+	add := func(name, value string, null bool) {
+		constants = slices.DeleteFunc(constants, func(k constant) bool { return strings.EqualFold(k.name, name) })
+		k := constant{name: name}
+		if k.cells.Append([]byte(strings.ToValidUTF8(value, "\ufffd")), convert.Plain); null {
+			k.cells.Spans[0] = convert.Null
+		}
+		constants = append(constants, k)
+	}
+	for directory := range strings.SplitSeq(path[:strings.LastIndexByte(path, '/')+1], "/") {
+		if key, value, ok := strings.Cut(directory, "="); ok && strings.TrimSpace(key) != "" && !c.noHive {
+			add(strings.TrimSpace(unescape(key)), unescape(value), value == "" || value == "NULL" || value == "__HIVE_DEFAULT_PARTITION__")
+		}
+	}
+	if c.filename != "" {
+		add(c.filename, path, false)
+	}
+	return constants
+}
+
+// unescape undoes the %XX escapes of a directory's name. A name that is not escaped properly is taken as it is.
+func unescape(name string) string {
+	if plain, err := url.PathUnescape(name); err == nil {
+		return plain
+	}
+	return name
+}
+
+// repeat returns the constant for that many rows, using the memory of room.
+func (k *constant) repeat(rows int, room *convert.Cells) *convert.Cells {
+	room.Data, room.Spans = k.cells.Data, room.Spans[:0]
+	for range rows {
+		room.Spans = append(room.Spans, k.cells.Spans[0])
+	}
+	return room
+}

@@ -1,0 +1,260 @@
+package read
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"landfall/import/convert"
+	"landfall/import/read/format"
+	"landfall/lake/column"
+)
+
+// How many chunks make the first guess, and how many more may be looked at for
+// a column that has had no value.
+const (
+	sampleChunks = 4
+	searchChunks = 64
+)
+
+// findings is what one worker has learnt.
+type findings struct {
+	*walker
+	surveys []*convert.Survey // beside the projection
+	added   *schema           // keys of documents that were not columns
+	rows    int
+}
+
+func (w *walk) newFindings() *findings {
+	f := &findings{walker: w.walker(), added: &schema{byName: map[string]int{}}}
+	for _, i := range w.projection {
+		f.surveys = append(f.surveys, w.schema.slots[i].survey.Fresh())
+	}
+	return f
+}
+
+// gather surveys pieces until enough says so, and reports whether it saw all.
+func (f *findings) gather(enough func(chunks int) bool) (all bool, err error) {
+	for chunks := 0; !enough(chunks); chunks++ {
+		p, err := f.next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return true, nil
+		case err != nil:
+			return false, err
+		case p.problem != nil && !f.walk.scan.Lenient:
+			return false, p.problem
+		case len(p.Lines) > 0:
+			f.add(p)
+		}
+		if len(f.walk.schema.slots)+len(f.added.slots) > column.MaxColumns {
+			return false, blame(f.walk.scan.Files[p.file], format.TooManyColumns())
+		}
+	}
+	return false, nil
+}
+
+func (f *findings) add(p piece) {
+	f.rows += len(p.Lines)
+	for _, at := range f.sortKeys(p) {
+		cells := p.Text[at]
+		first := convert.Place{File: p.file, Line: p.Lines[0], Position: at}
+		name := strings.TrimSpace(cells.Name)
+		if name == "" {
+			name = "column0"
+		}
+		f.walk.scan.admit(f.added, name, first).survey.Add(cells, p.file, p.Lines)
+	}
+	for i, survey := range f.surveys {
+		if cells := f.text(p, i); cells != nil {
+			survey.Add(cells, p.file, p.Lines)
+		}
+	}
+}
+
+// admit returns the column for a key of documents, spelled as where it first appears.
+func (s *Scan) admit(m *schema, name string, first convert.Place) *slot {
+	i, ok := m.find(name)
+	if !ok {
+		return m.add(s.newSlot(Column{Name: name}, first))
+	}
+	if c := &m.slots[i]; first.Compare(c.first) < 0 {
+		c.Name, c.first = name, first
+	}
+	return &m.slots[i]
+}
+
+// conclude returns the schema with what all workers found in place of its surveys.
+func (w *walk) conclude(found []*findings, all bool) *schema {
+	m := w.schema.clone()
+	for at, i := range w.projection {
+		c := &m.slots[i]
+		c.survey = found[0].surveys[at]
+		for _, f := range found[1:] {
+			c.survey.Merge(f.surveys[at])
+		}
+		c.Target, c.exact = c.survey.Conclude(), all
+	}
+	for _, f := range found {
+		for _, c := range f.added.slots {
+			w.scan.admit(m, c.Name, c.first).survey.Merge(c.survey)
+		}
+	}
+	for i := len(w.schema.slots); i < len(m.slots); i++ {
+		m.slots[i].Target, m.slots[i].exact = m.slots[i].survey.Conclude(), all
+	}
+	m.complete = m.complete || all
+	m.sort()
+	return m
+}
+
+// columnsWhere returns the columns of text that are still guessed and pass a test.
+func (m *schema) columnsWhere(test func(i int, c slot) bool) (columns []int) {
+	for i, c := range m.slots {
+		if c.survey != nil && !c.exact && !c.survey.Fixed() && test(i, c) {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+// guess surveys the first rows, and as many more as it takes to decide a reading.
+func (s *Scan) guess(ctx context.Context) error {
+	if s.reader.Family == format.Typed {
+		s.surveyPaths()
+		return nil
+	}
+	open := s.schema.columnsWhere(func(_ int, c slot) bool { return c.Open || c.Type.Kind.IsNested() })
+	err := s.sample(ctx, open, func(f *findings, chunks int) bool {
+		const rows = 256 // that are worth more chunks, as with tiny files
+		return chunks >= searchChunks && len(f.added.slots)+len(s.schema.slots) > 0 || chunks >= sampleChunks && f.rows >= rows*s.BlockSize/defaultBlockSize && f.rows > 0
+	})
+	if err != nil {
+		return err
+	}
+	doubtful := s.schema.columnsWhere(func(_ int, c slot) bool { return c.Open || c.survey.Undecided() })
+	if len(doubtful) == 0 {
+		return nil
+	}
+	return s.sample(ctx, doubtful, func(f *findings, chunks int) bool {
+		return !slices.ContainsFunc(f.surveys, func(survey *convert.Survey) bool {
+			return survey.Undecided() || chunks < searchChunks && survey.Conclude().Open
+		}) && chunks > sampleChunks
+	})
+}
+
+// sample surveys columns from the first row on, in whichever files have them.
+func (s *Scan) sample(ctx context.Context, columns []int, enough func(f *findings, chunks int) bool) error {
+	if len(columns) == 0 && s.schema.complete {
+		return nil
+	}
+	w := s.newWalk(ctx, s.schema, columns)
+	defer w.close()
+	w.required = nil
+	f := w.newFindings()
+	all, err := f.gather(func(chunks int) bool { return enough(f, chunks) })
+	if err != nil {
+		return err
+	}
+	s.schema = w.conclude([]*findings{f}, all && !s.mayRejectSampled())
+	s.schema.sampled = max(s.schema.sampled, w.next)
+	return nil
+}
+
+// mayRejectSampled reports whether a file that the guess rests on may turn out
+// to lack a projected column, so that its values do not count.
+func (s *Scan) mayRejectSampled() bool {
+	if !s.Lenient || s.unites() {
+		return false
+	}
+	all := s.schema.everyColumn()
+	for i, h := range s.headers {
+		if h.fault == nil && s.bind(s.schema, i, h.columns, all).mismatch != "" {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *schema) everyColumn() []int {
+	all := make([]int, len(m.slots))
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+// surveyPaths settles the columns that come from the paths of typed files.
+func (s *Scan) surveyPaths() {
+	m := s.schema
+	for file := range s.Files {
+		for _, k := range s.Call.constants(s.Files[file].Path) {
+			if i, ok := m.find(k.name); ok && m.slots[i].survey != nil {
+				m.slots[i].survey.Add(&k.cells, file, []int64{1})
+			}
+		}
+	}
+	for i, c := range m.slots {
+		if c.survey != nil {
+			m.slots[i].Target, m.slots[i].exact = c.survey.Conclude(), true
+		}
+	}
+}
+
+// Settle surveys every row, so that the projected columns have their final
+// types and documents have all their columns, which may move the others.
+// ErrGuess does not occur for those columns afterwards.
+func (s *Scan) Settle(ctx context.Context, projection []int) error {
+	m := s.current()
+	columns := m.columnsWhere(func(i int, _ slot) bool { return slices.Contains(projection, i) })
+	if len(columns) == 0 && m.complete {
+		return nil
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	w := s.newWalk(ctx, m, columns)
+	defer w.close()
+	w.required = projection
+	found := make([]*findings, s.Threads)
+	for i := range found {
+		found[i] = w.newFindings()
+		group.Go(func() error {
+			_, err := found[i].gather(func(int) bool { return false })
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.schema = w.conclude(found, true)
+	return nil
+}
+
+// review gives the notices of the projected columns, and refuses a declared one that leaves two readings.
+func (s *Scan) review(m *schema, projection []int) error {
+	for _, i := range projection {
+		c := m.slots[i]
+		if c.joined && s.unites() && (len(s.Known.Columns) > 0 || s.Call.union) {
+			s.tell("new "+c.Name, fmt.Sprintf("%s: the column %s is new; it is NULL in rows that lack it", s.Files[c.first.File].Path, c.Name))
+		}
+		if c.survey == nil {
+			continue
+		}
+		if remark, ok := c.survey.Doubt(); ok && c.Declared {
+			return &Error{File: s.Files[remark.File].Path, Problem: Problem{
+				Rule: CastMismatch, Row: -1, Line: remark.Line, Column: c.Name, Value: remark.Value, Message: remark.Reason,
+			}}
+		}
+		if remark, ok := c.survey.Stray(); ok {
+			s.tell("text "+c.Name, fmt.Sprintf("the column %s stays text because of '%s' (%s, line %d): %s",
+				c.Name, remark.Value, s.Files[remark.File].Path, remark.Line, remark.Reason))
+		}
+	}
+	return nil
+}
