@@ -147,6 +147,7 @@ func (c *Call) setText(name, value string) (err error) {
 			return errors.New("it must be one character that is no part of a number")
 		}
 	case "encoding":
+		c.options.Encoding = value
 		return c.setEncoding(value)
 	case "sheet":
 		o.Sheet = value

@@ -26,6 +26,7 @@ type source struct {
 	fields   []column.Field
 	nodes    []*node // beside fields
 	refusals []error // beside fields: why one cannot be read, which matters only if it is wanted
+	readable []int   // the fields with no refusal
 	next     int     // row group
 	rows     int64   // in earlier row groups
 }
@@ -40,6 +41,7 @@ func open(in format.Input) (_ format.File, err error) {
 		return nil, damaged(err)
 	}
 	s := &source{in: in, footer: reader.MetaData()}
+	s.footer.WriterVersion() // it is cached at first use, which workers must not race for
 	root := s.footer.Schema.Root()
 	if root.NumFields() > column.MaxColumns {
 		return nil, format.TooManyColumns()
@@ -57,6 +59,9 @@ func (s *source) addColumn(stored schema.Node, firstLeaf int) {
 	n, err := m.field(stored, levels{}, 0)
 	if _, alwaysNull := stored.LogicalType().(schema.NullLogicalType); err == nil && (!alwaysNull || n.Type.Kind.IsNested()) {
 		field.Type = n.Type
+	}
+	if err == nil {
+		s.readable = append(s.readable, len(s.fields))
 	}
 	s.fields, s.nodes, s.refusals = append(s.fields, field), append(s.nodes, n), append(s.refusals, err)
 }

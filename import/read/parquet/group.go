@@ -29,23 +29,24 @@ var errTooLarge = errors.New("its values are longer than the limit of 64 MB for 
 
 // group is one row group. It implements format.Part.
 type group struct {
-	source     *source
-	index      int
-	done, end  int64 // rows of the file
-	started    bool
-	batchRows  int
-	fields     []column.Field
-	buffers    column.Buffers
-	leaves     [][]*leaf // beside fields
-	chunk      format.Chunk
-	pageMemory recycler
+	source           *source
+	index            int
+	first, done, end int64 // rows of the file
+	started          bool
+	batchRows        int
+	fields           []column.Field
+	buffers          column.Buffers
+	leaves           [][]*leaf // beside fields
+	chunk            format.Chunk
+	pageMemory       recycler
+	whole            *group // reads every column again, for the raw text of a row
 }
 
 func (g *group) reset(s *source, index int, before, rows int64) {
 	if g.source != s {
 		g.leaves, g.batchRows = nil, firstRows
 	}
-	g.source, g.index, g.done, g.end, g.started = s, index, before, before+rows, false
+	g.source, g.index, g.first, g.done, g.end, g.started = s, index, before, before, before+rows, false
 }
 
 func (g *group) Next(want format.Want) (_ *format.Chunk, err error) {
@@ -73,9 +74,33 @@ func (g *group) Next(want format.Want) (_ *format.Chunk, err error) {
 		}
 	}
 	g.chunk.Fill(g.done, rows, g.fields, g.buffers, failures)
+	if len(g.fields) < len(g.source.readable) {
+		g.chunk.Raw = g.rawOfWhole(g.chunk.Raw)
+	}
 	g.done += int64(rows)
 	g.batchRows = max(1, min(mostRows, 8*g.batchRows, rows*batchBytes/(1+size(g.buffers))))
 	return &g.chunk, nil
+}
+
+// rawOfWhole gives the raw text of rows with the columns that were not wanted,
+// or without them if they turn out to be damaged.
+func (g *group) rawOfWhole(partial func(row int) []byte) func(row int) []byte {
+	return func(row int) []byte {
+		if g.whole == nil {
+			g.whole = &group{}
+		}
+		w, line := g.whole, g.chunk.Lines[row]
+		if w.source != g.source || w.index != g.index || w.done > w.first && line < w.chunk.Lines[0] {
+			w.reset(g.source, g.index, g.first, g.end-g.first)
+		}
+		for w.done < line {
+			if _, err := w.Next(format.Want{Columns: g.source.readable}); err != nil {
+				w.source = nil
+				return partial(row)
+			}
+		}
+		return w.chunk.Raw(int(line - w.chunk.Lines[0]))
+	}
 }
 
 func (g *group) explain(field int, err error) error {
