@@ -66,7 +66,7 @@ func (l *Lake) openStore(ctx context.Context, asked string) error {
 		if err != nil {
 			return fmt.Errorf("--lake: %w", err)
 		}
-		l.store = &storage.Remote{Bucket: opened, Cache: filepath.Join(l.workspace, "cache"), CacheBytes: cacheBytes, Scratch: l.scratch.dir}
+		l.store = storage.NewRemote(opened, storage.Cache{Dir: filepath.Join(l.workspace, "cache"), Bytes: cacheBytes, Scratch: l.scratch.dir})
 		l.place.dataPath = strings.Replace(opened.URL, "azblob://", "az://", 1) // as other engines spell it
 		return nil
 	}

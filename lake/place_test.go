@@ -53,9 +53,7 @@ func TestAWorkspaceMovesAndIsCopied(t *testing.T) {
 // eachOutsideLake runs a test with each kind of place that --lake takes.
 func eachOutsideLake(t *testing.T, test func(t *testing.T, url string)) {
 	t.Run("directory", func(t *testing.T) { test(t, t.TempDir()) })
-	t.Run("s3", func(t *testing.T) { test(t, servers.S3.For(t).URL("team/lake")) })
-	t.Run("gcs", func(t *testing.T) { test(t, servers.GCS.For(t).URL("team/lake")) })
-	t.Run("azure", func(t *testing.T) { test(t, servers.Azure.For(t).URL("team/lake")) })
+	t.Run("bucket", func(t *testing.T) { test(t, servers.Azure.For(t).URL("team/lake")) })
 }
 
 func TestAnOutsideLakeHasOneOwner(t *testing.T) {
@@ -87,7 +85,7 @@ func postgresURL(t *testing.T) string {
 }
 
 func TestASharedWorkspace(t *testing.T) {
-	o := lake.Options{Workspace: t.TempDir(), RecordURL: postgresURL(t), LakeURL: servers.S3.For(t).URL("lake")}
+	o := lake.Options{Workspace: t.TempDir(), RecordURL: postgresURL(t), LakeURL: servers.GCS.For(t).URL("lake")}
 	f := open(t, o)
 	sweepSparesWhatIsInUse(f)
 

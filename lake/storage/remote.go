@@ -5,18 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 
-	"gocloud.dev/blob"
-	"gocloud.dev/gcerrors"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/sys/unix"
 
 	"landfall/lake/bucket"
+	"landfall/record"
 )
 
 // Remote is a Store in a bucket. Files are written and read on the local disk:
@@ -24,32 +25,35 @@ import (
 // use is a hard link in the scratch directory, so that any process may trim the
 // cache at any time.
 type Remote struct {
-	Bucket     *bucket.Bucket
-	Cache      string                 // a directory that processes share
-	CacheBytes int64                  // what it is trimmed to, least recently used first
-	Scratch    func() (string, error) // this process's own directory, on the same file system
-
+	bucket  *bucket.Bucket
+	cache   Cache
 	fetches atomic.Int64
+	sending *semaphore.Weighted
+}
+
+// Cache is the local disk that a Remote uses.
+type Cache struct {
+	Dir     string                 // which processes share
+	Bytes   int64                  // what Dir is trimmed to, least recently used first
+	Scratch func() (string, error) // this process's own directory, on the same file system
+}
+
+// NewRemote returns the store in b, which it closes.
+func NewRemote(b *bucket.Bucket, cache Cache) *Remote {
+	return &Remote{bucket: b, cache: cache, sending: semaphore.NewWeighted(2 * bucket.SendBytes)}
 }
 
 var _ Store = (*Remote)(nil)
 
 // cached relies on the lake's file names being unique without their directories.
-func (r *Remote) cached(name string) string { return filepath.Join(r.Cache, path.Base(name)) }
+func (r *Remote) cached(name string) string { return filepath.Join(r.cache.Dir, path.Base(name)) }
 
 func (r *Remote) scratchFile(prefix, name string) (string, error) {
-	dir, err := r.Scratch()
+	dir, err := r.cache.Scratch()
 	return filepath.Join(dir, prefix+"."+path.Base(name)), err
 }
 
 func (r *Remote) unsent(name string) (string, error) { return r.scratchFile("unsent", name) }
-
-func (r *Remote) failure(verb, name string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("cannot %s %s%s: %w", verb, r.Bucket.URL, name, bucket.Explain(err))
-}
 
 // Create implements Store.
 func (r *Remote) Create(name string) (Writer, error) {
@@ -74,8 +78,17 @@ func (r *Remote) Sync(ctx context.Context, name string) error {
 		return err
 	}
 	defer file.Close()
-	if err := r.Bucket.Upload(ctx, name, file, &blob.WriterOptions{ContentType: "application/vnd.apache.parquet"}); err != nil {
-		return r.failure("write", name, err)
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	weight := min(info.Size(), bucket.SendBytes)
+	if err := r.sending.Acquire(ctx, weight); err != nil {
+		return err
+	}
+	defer r.sending.Release(weight)
+	if err := r.bucket.Send(ctx, name, file, true); err != nil {
+		return err
 	}
 	r.keep(local, name)
 	return os.Remove(local)
@@ -90,8 +103,6 @@ func (r *Remote) Fetch(ctx context.Context, f File) (string, func(), error) {
 	release := func() { os.Remove(local) }
 	unsent, _ := r.unsent(f.Path)
 	if os.Link(unsent, local) == nil || os.Link(r.cached(f.Path), local) == nil {
-		// The cache is never synced, so after a power cut even its seals may lie;
-		// its sizes do not, on file systems that write data before metadata.
 		if err := check(ctx, local, f); !errors.Is(err, ErrDamaged) {
 			return local, release, err
 		}
@@ -110,24 +121,20 @@ func (r *Remote) Fetch(ctx context.Context, f File) (string, func(), error) {
 }
 
 func (r *Remote) download(ctx context.Context, name, local string) error {
-	object, err := r.Bucket.NewReader(ctx, name, nil)
-	if gcerrors.Code(err) == gcerrors.NotFound {
-		return ErrLost
-	} else if err != nil {
-		return r.failure("read", name, err)
-	}
-	defer object.Close()
 	file, err := os.Create(local)
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, object)
-	return cmp.Or(r.failure("read", name, err), file.Close())
+	if err = r.bucket.Receive(ctx, name, file); errors.Is(err, fs.ErrNotExist) {
+		err = ErrLost
+	}
+	return cmp.Or(err, file.Close())
 }
 
 // keep adds a file to the cache and trims it. A failure costs only a download.
 func (r *Remote) keep(local, name string) {
-	if os.MkdirAll(r.Cache, 0o777) != nil || os.Link(local, r.cached(name)) != nil {
+	// Without the sync, a power cut could leave a file with its seal and not its content.
+	if os.MkdirAll(r.cache.Dir, 0o777) != nil || record.Sync(local) != nil || os.Link(local, r.cached(name)) != nil {
 		return
 	}
 	type entry struct {
@@ -135,7 +142,7 @@ func (r *Remote) keep(local, name string) {
 		size, used int64
 	}
 	var entries []entry
-	names, _ := os.ReadDir(r.Cache)
+	names, _ := os.ReadDir(r.cache.Dir)
 	for _, name := range names {
 		var status unix.Stat_t
 		if path := r.cached(name.Name()); unix.Stat(path, &status) == nil {
@@ -145,7 +152,7 @@ func (r *Remote) keep(local, name string) {
 	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(b.used, a.used) })
 	var total int64
 	for _, e := range entries {
-		if total += e.size; total > r.CacheBytes {
+		if total += e.size; total > r.cache.Bytes {
 			os.Remove(e.path)
 		}
 	}
@@ -157,15 +164,12 @@ func (r *Remote) Remove(ctx context.Context, name string) error {
 		os.Remove(local)
 	}
 	os.Remove(r.cached(name))
-	if err := r.Bucket.Delete(ctx, name); gcerrors.Code(err) != gcerrors.NotFound {
-		return r.failure("delete", name, err)
-	}
-	return nil
+	return r.bucket.Remove(ctx, name)
 }
 
 // List implements Store.
 func (r *Remote) List(ctx context.Context) ([]File, error) {
-	objects, err := r.Bucket.Objects(ctx, "", true)
+	objects, err := r.bucket.Objects(ctx, "", true)
 	files := make([]File, len(objects))
 	for i, o := range objects {
 		files[i] = File{Path: o.Key, Size: o.Size}
@@ -175,16 +179,17 @@ func (r *Remote) List(ctx context.Context) ([]File, error) {
 
 // Claim implements Store.
 func (r *Remote) Claim(ctx context.Context, owner string) (string, error) {
-	present, err := r.Bucket.ReadAll(ctx, OwnerFile)
-	if gcerrors.Code(err) == gcerrors.NotFound {
-		// Whoever wins a race to write it, reading it again tells.
-		failed := r.Bucket.WriteAll(ctx, OwnerFile, []byte(owner), &blob.WriterOptions{ContentType: "text/plain", IfNotExist: true})
-		if present, err = r.Bucket.ReadAll(ctx, OwnerFile); err != nil && failed != nil {
-			return "", r.failure("write", OwnerFile, failed)
-		}
+	var present strings.Builder
+	if err := r.bucket.Receive(ctx, OwnerFile, &present); !errors.Is(err, fs.ErrNotExist) {
+		return present.String(), err
 	}
-	return string(present), r.failure("read", OwnerFile, err)
+	if err := r.bucket.Send(ctx, OwnerFile, strings.NewReader(owner), false); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", err
+	}
+	// Not every store honours the condition, so see who won.
+	err := r.bucket.Receive(ctx, OwnerFile, &present)
+	return present.String(), err
 }
 
 // Close implements Store.
-func (r *Remote) Close() error { return r.Bucket.Close() }
+func (r *Remote) Close() error { return r.bucket.Close() }
