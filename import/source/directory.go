@@ -93,9 +93,12 @@ func (w *walk) visit(dir string, ps patterns) error {
 	defer opened.Close()
 	names, exact := ps.exactNames()
 	if !exact {
-		if names, err = opened.Readdirnames(-1); err != nil {
+		listed, err := opened.Readdirnames(-1)
+		if err != nil {
 			return w.unreadable(dir, err)
 		}
+		// An exact name may be one that no listing shows, such as "..".
+		names = append(listed, slices.DeleteFunc(names, func(name string) bool { return slices.Contains(listed, name) })...)
 	}
 	fd := int(opened.Fd())
 	for _, name := range names {
@@ -146,8 +149,6 @@ func (w *walk) visitEntry(dirFD int, dir, name string, ps patterns) error {
 	}
 	return w.visit(at, inside)
 }
-
-func isExact(x part) bool { return x.exact }
 
 func join(dir, name string) string {
 	if dir == "." {

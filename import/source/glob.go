@@ -137,15 +137,14 @@ func (ps patterns) only(keep func(part) bool) patterns {
 	return slices.DeleteFunc(slices.Clone(ps), func(p pattern) bool { return !keep(p[0]) })
 }
 
-// exactNames returns the only names that can match here, or false if there is a wildcard.
-func (ps patterns) exactNames() ([]string, bool) {
-	names := make([]string, len(ps))
-	for i, p := range ps {
-		if !p[0].exact {
-			return nil, false
-		}
-		names[i] = p[0].text
+// exactNames returns the names that are spelled out here, and whether only they can match.
+func (ps patterns) exactNames() (names []string, only bool) {
+	exact := ps.only(isExact)
+	for _, p := range exact {
+		names = append(names, p[0].text)
 	}
 	slices.Sort(names)
-	return slices.Compact(names), true
+	return slices.Compact(names), len(exact) == len(ps)
 }
+
+func isExact(x part) bool { return x.exact }
