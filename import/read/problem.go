@@ -41,9 +41,13 @@ type Error struct {
 func (e *Error) Error() string {
 	const longest = 200 // characters
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s in %s", e.Rule, e.File)
+	place, unit := e.File, "line"
+	if place == "" {
+		place, unit = "the result", "row"
+	}
+	fmt.Fprintf(&text, "%s in %s", e.Rule, place)
 	if e.Line > 0 {
-		fmt.Fprintf(&text, ", line %d", e.Line)
+		fmt.Fprintf(&text, ", %s %d", unit, e.Line)
 	}
 	if e.Column != "" {
 		fmt.Fprintf(&text, ", column %s", e.Column)

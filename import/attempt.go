@@ -1,0 +1,286 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"landfall/import/keys"
+	"landfall/import/plan"
+	"landfall/import/read"
+	"landfall/import/recipe"
+	"landfall/import/rules"
+	"landfall/import/source"
+	"landfall/lake"
+	"landfall/lake/column"
+	"landfall/lake/engine"
+	"landfall/parser"
+	"landfall/record"
+)
+
+// An attempt carries out a plan once, on drafts of the table and its rejects.
+type attempt struct {
+	*landing
+	now          time.Time
+	memo         memo
+	sources      map[int64]*keys.Source // those read, and for rules across rows, all
+	resultSource *keys.Source           // of rows that no one file accounts for
+	feeds        []*feed
+	totalBytes   int64
+
+	result, columns []column.Field // as the query gives them, and as declared
+	table           *lake.Draft
+	rejected        *lake.Draft
+	waiting         *lake.Draft
+	log             *rules.Log
+	readable        *lake.Table // the table as it stands, less any files that are lost
+	usedEngine      bool        // row by row, so rows may have been dropped
+
+	accepted   atomic.Int64 // rows written
+	turnedAway atomic.Int64 // rows that reached a sink and were not
+	survivors  atomic.Int64 // source rows that a row-wise query did not drop
+	settled    keys.Result
+	kept, read []record.File // the table's files, once finished
+
+	undoMu sync.Mutex
+	undo   cleanups
+}
+
+// afresh is why a cheap plan turned out not to give the table of a replace.
+type afresh string
+
+func (reason afresh) Error() string { return string(reason) }
+
+// carryOut makes attempts until one stands. Each failure that it survives teaches
+// it something for good, so there are few, and nearly always there is one attempt.
+func (l *landing) carryOut(ctx context.Context) (*attempt, error) {
+	readings, err := l.openReadings(ctx)
+	for err == nil {
+		a := l.newAttempt(ctx, readings)
+		failure := a.run(ctx)
+		a.undo.run()
+		if failure == nil {
+			return a, nil
+		}
+		a.discard()
+		var again bool
+		if reason, ok := errors.AsType[afresh](failure); ok && l.plan.Mode != plan.Replace {
+			l.replan(string(reason))
+			readings, err = l.openReadings(ctx)
+		} else if again, err = learn(ctx, readings, failure); err == nil && !again {
+			return a, failure
+		}
+	}
+	return nil, err
+}
+
+// learn reports whether another attempt will go differently. The engine may have
+// refused the query only because a type was guessed wrong.
+func learn(ctx context.Context, readings []*reading, failure error) (bool, error) {
+	if errors.Is(failure, errMoreColumns) {
+		return true, nil
+	}
+	_, refused := errors.AsType[*engine.Error](failure)
+	if _, placed := errors.AsType[*parser.Error](failure); placed {
+		refused = true
+	}
+	guessed, again := errors.Is(failure, read.ErrGuess), false
+	for _, r := range readings {
+		if r.settled || !guessed && !refused {
+			continue
+		}
+		before, columns := slices.Clone(r.scan.Columns()), r.used
+		if r.settled = refused || len(readings) > 1; r.settled {
+			columns = everyColumn(r.scan)
+		}
+		if err := r.scan.Settle(ctx, columns); err != nil {
+			return false, err
+		}
+		r.used = nil // new columns may have moved them
+		again = again || guessed || !column.EqualFields(before, r.scan.Columns())
+	}
+	return again, nil
+}
+
+func everyColumn(scan *read.Scan) []int {
+	all := make([]int, len(scan.Columns()))
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+// openReadings opens each reader on its share of the files that the plan reads.
+func (l *landing) openReadings(ctx context.Context) ([]*reading, error) {
+	if len(l.plan.Read) == 0 && l.plan.Mode != plan.Replace {
+		return nil, nil
+	}
+	wanted := make(map[string]bool, len(l.plan.Read))
+	for _, f := range l.plan.Read {
+		wanted[f.Path] = true
+	}
+	readings := make([]*reading, len(l.readers))
+	for i := range l.readers {
+		request := l.request(l.job, i)
+		request.Declared = l.declaredTypes(i)
+		request.Files = slices.DeleteFunc(slices.Clone(l.listed[i]), func(f source.File) bool { return !wanted[f.Path] })
+		request.Lenient = l.recipe.OnError != recipe.Abort && !l.recipe.Retain
+		// A new recipe starts over, unless retained rows are all that is left to go by.
+		if i < len(l.past.Layouts) && (!l.redeclared || len(request.Files) == 0 && l.was.Retain) {
+			request.Known = l.past.Layouts[i]
+		} else if len(request.Files) == 0 {
+			return nil, l.noMatch(i)
+		}
+		scan, err := read.Open(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		readings[i] = &reading{index: i, scan: scan, files: request.Files}
+	}
+	return readings, nil
+}
+
+// declaredTypes gives a reader the types of the columns that the query passes on.
+// If it passes one on twice, text is the type from which both can be made.
+func (l *landing) declaredTypes(reader int) func(string) (column.Type, bool) {
+	return func(name string) (found column.Type, ok bool) {
+		for _, as := range l.shape.PassedAs(reader, name) {
+			t, declared := l.recipe.DeclaredType(as)
+			if declared && ok && !t.Equal(found) {
+				return column.Varchar.Type(), true
+			}
+			if declared {
+				found, ok = t, true
+			}
+		}
+		return found, ok
+	}
+}
+
+func (l *landing) newAttempt(ctx context.Context, readings []*reading) *attempt {
+	a := &attempt{landing: l, now: time.Now(), memo: l.past, sources: map[int64]*keys.Source{}}
+	a.memo.Shape, a.memo.Volatile, a.memo.Database, a.memo.NextFileID = l.shape, l.volatile, l.database(), l.plan.NextID
+
+	files := l.plan.Read
+	if l.recipe.ComparesRows() || l.plan.Mode == plan.Replace {
+		files = slices.Concat(l.plan.Keep, files)
+		slices.SortFunc(files, plan.Order)
+	}
+	for rank, f := range files {
+		a.sources[f.ID] = &keys.Source{Origin: rules.Origin{ID: f.ID, Path: f.Path, Rank: rank}, File: f}
+	}
+	byPath := make(map[string]*keys.Source, len(l.plan.Read))
+	for _, f := range l.plan.Read {
+		byPath[f.Path] = a.sources[f.ID]
+		byPath[f.Path].Read = true
+		a.totalBytes += f.Size
+	}
+	a.resultSource = byPath[""]
+	for _, r := range readings {
+		f := &feed{reading: r, attempt: a, ctx: ctx}
+		for _, file := range r.files {
+			f.origins = append(f.origins, &byPath[file.Path].Origin)
+		}
+		a.feeds = append(a.feeds, f)
+	}
+
+	rejects := lake.Definition{Schema: "record", Name: "rejects of " + l.name.String(), Columns: lake.RejectColumns}
+	a.rejected = l.lease.Draft(l.rejects, rejects)
+	rejects.Scratch = true
+	a.waiting = l.lease.Draft(nil, rejects)
+	a.log = rules.NewLog(l.recipe, a.rejected, a.waiting, &l.progress.Rejected)
+	return a
+}
+
+func (a *attempt) onEnd(cleanup func()) {
+	a.undoMu.Lock()
+	defer a.undoMu.Unlock()
+	a.undo.add(cleanup)
+}
+
+func (a *attempt) discard() {
+	for _, draft := range []*lake.Draft{a.table, a.rejected, a.waiting} {
+		if draft != nil {
+			draft.Discard()
+		}
+	}
+}
+
+func (a *attempt) run(ctx context.Context) error {
+	a.progress.restart(a.totalBytes)
+	if err := a.refuseToLetGo(); err != nil {
+		return err
+	}
+	err := a.stream(ctx)
+	for _, f := range a.feeds {
+		if err == nil {
+			err = f.drain()
+		}
+		if closing := f.close(); err == nil {
+			err = closing
+		}
+	}
+	if err == nil {
+		err = a.log.Abort()
+	}
+	if err != nil {
+		return err
+	}
+	return a.settle(ctx)
+}
+
+func (a *attempt) stream(ctx context.Context) error {
+	switch {
+	case a.isDatabase():
+		return a.fromDatabase(ctx)
+	case len(a.feeds) < len(a.readers): // files have only gone
+		return a.defineAsBefore()
+	default:
+		return a.transform(ctx)
+	}
+}
+
+// define starts the table's draft, once the query's columns are known.
+func (a *attempt) define(result []column.Field) (err error) {
+	if a.columns, err = a.recipe.Columns(result); err != nil {
+		return err
+	}
+	a.result = result
+	a.table = a.lease.Draft(a.base, lake.Definition{
+		Schema: a.name.Dataset, Name: a.name.Name, Columns: a.recipe.TableColumns(a.columns),
+		Traced: a.recipe.ComparesRows(), NoDeleteFiles: a.recipe.Publish != nil,
+	})
+	if a.plan.Mode != plan.Replace && !a.table.Continues() {
+		return afresh("the table has new columns, or needs a wider type")
+	}
+	return nil
+}
+
+func (a *attempt) defineAsBefore() error {
+	return a.define(a.base.Columns[:len(a.base.Columns)-len(a.recipe.TableColumns(nil))])
+}
+
+// refuseToLetGo stops a declaration that drops the option which holds some rows.
+func (a *attempt) refuseToLetGo() error {
+	if !a.redeclared || a.base == nil {
+		return nil
+	}
+	retained, closed := heldRows(a.base, a.plan.Keep)
+	var dropped []string
+	if retained > 0 && !a.recipe.Retain {
+		dropped = append(dropped, "retain")
+	}
+	if closed > 0 && !a.recipe.History {
+		dropped = append(dropped, "history")
+	}
+	if dropped != nil {
+		return fmt.Errorf("the table holds %s that exist nowhere else; keep %s: true, or DROP TABLE %s FORCE to give them up",
+			describeHeld(retained, closed), strings.Join(dropped, ": true and "), display(a.name))
+	}
+	return nil
+}

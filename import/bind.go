@@ -1,0 +1,258 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"landfall/import/database"
+	"landfall/import/read"
+	"landfall/import/shape"
+	"landfall/import/source"
+	"landfall/lake"
+	"landfall/lake/column"
+	"landfall/lake/engine"
+	"landfall/parser"
+	"landfall/record"
+)
+
+// Bound is a statement whose readers are open, for as long as it is.
+type Bound struct {
+	SQL  string
+	Conn *engine.Conn // to run a probe on; nil for a plain query
+
+	original func(offset int) int
+	undo     cleanups
+}
+
+// Original turns an offset in SQL into one in the user's text, or -1.
+func (b *Bound) Original(offset int) int {
+	if b.original == nil || offset < 0 {
+		return offset
+	}
+	return b.original(offset)
+}
+
+// Close releases the readers.
+func (b *Bound) Close() { b.undo.run() }
+
+// Bind readies a plain query, whose readers see the current directory.
+func (im *Importer) Bind(ctx context.Context, db *engine.DB, sql string) (*Bound, error) {
+	b, q := &Bound{SQL: sql}, &query{text: sql}
+	if err := q.findReaders(); err != nil || len(q.calls) == 0 {
+		return b, err
+	}
+	q.files = source.Anywhere(im.Lake.Workspace())
+	b.undo.add(q.close)
+	// Not every statement has a shape. One that has none is taken to use every column.
+	known := q.analyze(ctx, func() (*engine.DB, error) { return db, nil }) == nil
+	if err := b.bindReaders(ctx, im.newJob(), db, q, known); err != nil {
+		b.Close()
+		return nil, err
+	}
+	return b, nil
+}
+
+// Probe readies recipe SQL to run as a recipe would, on an engine of its own.
+func (im *Importer) Probe(ctx context.Context, dataset string, p *parser.Probe) (*Bound, error) {
+	j, err := im.startJob(ctx)
+	if err != nil {
+		return nil, err
+	}
+	b := &Bound{}
+	b.undo.add(j.close)
+	if err := b.probe(ctx, j, dataset, p); err != nil {
+		b.Close()
+		return nil, err
+	}
+	return b, nil
+}
+
+func (b *Bound) probe(ctx context.Context, j *job, dataset string, p *parser.Probe) error {
+	db, err := j.engine()
+	if err != nil {
+		return err
+	}
+	var q *query
+	tables := map[int64]*lake.Table{}
+	err = j.view(ctx, func(tx *record.Tx, c *catalog) (err error) {
+		if q, err = newQuery(c, p.Source, p.Query); err != nil {
+			return err
+		}
+		if err := q.analyze(ctx, j.engine); err != nil {
+			return err
+		}
+		err = q.findInputs(c, dataset)
+		for _, in := range q.inputs {
+			if err == nil {
+				tables[in.table.ID], err = j.Lake.Load(tx, in.table.LakeID)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	b.undo.add(q.close)
+	if err := q.attach(ctx, j.lease, db, dataset, tables, &b.undo); err != nil {
+		return err
+	}
+	if q.isDatabase() {
+		err = b.bindDatabase(ctx, db, q)
+	} else {
+		err = b.bindReaders(ctx, j, db, q, true)
+	}
+	if err != nil {
+		return err
+	}
+	if b.Conn, err = connect(ctx, db, dataset); err == nil {
+		b.undo.add(b.Conn.Close)
+	}
+	return err
+}
+
+func (q *query) request(j *job, reader int) read.Request {
+	return read.Request{
+		Call: q.readers[reader], Source: q.files, Files: q.listed[reader], Star: q.shape.Star(reader),
+		Threads: j.threads, BlockSize: j.BlockSize, Notice: j.notice,
+		Progress: func(bytes int64) { j.progress.Bytes.Add(bytes) },
+	}
+}
+
+// bindReaders settles types before the query runs, since rows that have been
+// shown cannot be taken back as an import's can.
+func (b *Bound) bindReaders(ctx context.Context, j *job, db *engine.DB, q *query, shaped bool) error {
+	if err := q.list(ctx, j); err != nil {
+		return err
+	}
+	names := parser.Identifiers(q.text)
+	usesAll := !shaped || strings.Contains(q.text, "#") || slices.ContainsFunc(names, func(name string) bool {
+		return slices.Contains([]string{"columns", "natural", "pivot", "unpivot", "describe", "summarize"}, name)
+	})
+	from := make([]string, len(q.readers))
+	for i := range q.readers {
+		if len(q.listed[i]) == 0 {
+			return q.noMatch(i)
+		}
+		request := q.request(j, i)
+		request.NoDigests = true
+		scan, err := read.Open(ctx, request)
+		if err != nil {
+			return err
+		}
+		r := &strictReader{scan: scan, files: q.listed[i]}
+		var used []int
+		for at, f := range scan.Columns() {
+			if usesAll || q.shape.Star(i) || slices.Contains(names, strings.ToLower(f.Name)) {
+				used = append(used, at)
+			}
+		}
+		if err := scan.Settle(ctx, used); err != nil {
+			return err
+		}
+		var release func()
+		from[i], release = db.RegisterScan(r, engine.Scan{Ordered: !shaped || q.shape.RowWise})
+		b.undo.add(release)
+	}
+	b.SQL, b.original = shape.Rewrite(q.text, q.calls, from)
+	return nil
+}
+
+// A strictReader shows files to a query that has no rejects: a bad row is an error.
+type strictReader struct {
+	scan  *read.Scan
+	files []source.File
+}
+
+func (r *strictReader) Columns() []column.Field { return r.scan.Columns() }
+
+func (r *strictReader) Start(ctx context.Context, projection []int) (engine.Pass, error) {
+	pass, err := r.scan.Start(ctx, projection)
+	return &strictPass{pass, r.files}, err
+}
+
+type strictPass struct {
+	pass  *read.Pass
+	files []source.File
+}
+
+func (p *strictPass) Close() error {
+	if p.pass != nil {
+		p.pass.Close()
+	}
+	return nil
+}
+
+func (p *strictPass) Cursor() engine.Cursor {
+	cursor := p.pass.Cursor()
+	return nextFunc(func() (column.Batch, error) {
+		batch, err := cursor.Next()
+		if err != nil {
+			return column.Batch{}, err
+		}
+		return strictly(batch, p.files[batch.File].Path)
+	})
+}
+
+func strictly(batch *read.Batch, file string) (column.Batch, error) {
+	if len(batch.Problems) > 0 {
+		return column.Batch{}, &read.Error{File: file, Problem: batch.Problems[0]}
+	}
+	return batch.Batch, nil
+}
+
+// nextFunc is an engine.Cursor.
+type nextFunc func() (column.Batch, error)
+
+func (f nextFunc) Next() (column.Batch, error) { return f() }
+
+func (b *Bound) bindDatabase(ctx context.Context, db *engine.DB, q *query) error {
+	snapshot, err := q.openDatabase(ctx)
+	if err != nil {
+		return err
+	}
+	b.undo.add(func() { snapshot.Close() })
+	rows, err := snapshot.Query(ctx, database.Query{SQL: q.text})
+	if err != nil {
+		return err
+	}
+	b.undo.add(func() { rows.Close() })
+	from, release := db.RegisterScan(&resultReader{rows: rows}, engine.Scan{Ordered: true})
+	b.undo.add(release)
+	b.SQL, b.original = "FROM "+from, func(int) int { return -1 }
+	return nil
+}
+
+// A resultReader shows a database's result to the engine, once.
+type resultReader struct {
+	rows    *database.Rows
+	started atomic.Bool
+}
+
+func (r *resultReader) Columns() []column.Field { return r.rows.Columns() }
+
+func (r *resultReader) Start(_ context.Context, projection []int) (engine.Pass, error) {
+	if r.started.Swap(true) {
+		return nil, errors.New("a database's result can be read only once")
+	}
+	next := nextFunc(func() (column.Batch, error) {
+		batch, err := r.rows.Next()
+		if err != nil {
+			return column.Batch{}, err
+		}
+		all, err := strictly(batch, "")
+		if err != nil {
+			return all, err
+		}
+		picked := column.Batch{Rows: all.Rows, Columns: make([]arrow.Array, len(projection))}
+		for i, at := range projection {
+			picked.Columns[i] = all.Columns[at]
+		}
+		return picked, nil
+	})
+	return cursorFunc(func() engine.Cursor { return next }), nil
+}

@@ -1,0 +1,160 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"landfall/import/keys"
+	"landfall/lake"
+	"landfall/parser"
+	"landfall/record"
+)
+
+// Drop removes a table, a source or a dataset that no recipe depends on.
+func (im *Importer) Drop(ctx context.Context, d *parser.Drop) error {
+	var drop func(*record.Tx, *catalog, *parser.Drop) (func() error, error)
+	switch d.Kind {
+	case parser.DropTable:
+		release, err := im.Lake.Turn(ctx, d.Name.Dataset, d.Name.Name)
+		if err != nil {
+			return err
+		}
+		defer release()
+		drop = im.dropTable
+	case parser.DropSource:
+		drop = dropSource
+	case parser.DropDataset:
+		drop = im.dropDataset
+	}
+	// Look before writing, so that a refusal creates no workspace.
+	err := im.view(ctx, func(tx *record.Tx, c *catalog) error {
+		_, err := drop(tx, c, d)
+		return err
+	})
+	if err == nil {
+		err = im.update(ctx, func(tx *record.Tx, c *catalog) error {
+			do, err := drop(tx, c, d)
+			if err != nil {
+				return err
+			}
+			return do()
+		})
+	}
+	if _, missing := errors.AsType[*missingError](err); missing && d.IfExists {
+		return nil
+	}
+	return err
+}
+
+func (im *Importer) dropTable(tx *record.Tx, c *catalog, d *parser.Drop) (func() error, error) {
+	t, err := c.table(d.Name)
+	if err != nil {
+		return nil, err
+	}
+	users := c.names(func(user *record.Table) bool {
+		return slices.ContainsFunc(user.Inputs, func(in record.Input) bool { return in.TableID == t.ID })
+	})
+	if len(users) > 0 {
+		return nil, inUse("table "+display(nameOf(t)), users)
+	}
+	if !d.Force {
+		if err := im.refuseToLoseRows(tx, t); err != nil {
+			return nil, err
+		}
+	}
+	return func() error {
+		ids := slices.DeleteFunc([]int64{t.LakeID, t.RejectsID}, func(id int64) bool { return id == 0 })
+		if err := im.Lake.DropTables(tx, ids...); err != nil {
+			return err
+		}
+		return tx.DropTable(t.ID)
+	}, nil
+}
+
+func (im *Importer) refuseToLoseRows(tx *record.Tx, t *record.Table) error {
+	table, err := im.Lake.Load(tx, t.LakeID)
+	if err != nil {
+		return err
+	}
+	files, err := tx.Files(t.ID)
+	if err != nil {
+		return err
+	}
+	if retained, closed := heldRows(table, files); retained+closed > 0 {
+		return fmt.Errorf("table %s holds %s that exist nowhere else; to give them up, DROP TABLE %[1]s FORCE",
+			display(nameOf(t)), describeHeld(retained, closed))
+	}
+	return nil
+}
+
+// heldRows counts the rows that no source can give again.
+func heldRows(table *lake.Table, files []record.File) (retained, closed int64) {
+	rows := table.RowsBySource()
+	for _, f := range files {
+		if f.State != record.Standing {
+			retained += rows[f.ID]
+		}
+	}
+	return retained, rows[keys.Closed]
+}
+
+func describeHeld(retained, closed int64) string {
+	switch {
+	case closed == 0:
+		return fmt.Sprintf("retained rows (%d)", retained)
+	case retained == 0:
+		return fmt.Sprintf("closed rows (%d)", closed)
+	default:
+		return fmt.Sprintf("retained rows (%d) and closed rows (%d)", retained, closed)
+	}
+}
+
+func dropSource(tx *record.Tx, c *catalog, d *parser.Drop) (func() error, error) {
+	s, err := c.source(d.Name.Name)
+	if err != nil {
+		return nil, err
+	}
+	if users := c.usersOfSource(s.Name); len(users) > 0 {
+		return nil, inUse("source "+parser.Quote(s.Name), users)
+	}
+	return func() error { return tx.DropSource(s.Name) }, nil
+}
+
+func (im *Importer) dropDataset(tx *record.Tx, c *catalog, d *parser.Drop) (func() error, error) {
+	dataset, err := c.dataset(d.Name.Name)
+	if err != nil {
+		return nil, err
+	}
+	if dataset.Name == mainDataset {
+		return nil, errors.New("the dataset main always exists, and cannot be dropped")
+	}
+	if users := c.names(func(t *record.Table) bool { return t.Dataset == dataset.Name }); len(users) > 0 {
+		return nil, inUse("dataset "+parser.Quote(dataset.Name), users)
+	}
+	return func() error {
+		if err := im.Lake.DropSchema(tx, dataset.Name); err != nil {
+			return err
+		}
+		return tx.DropDataset(dataset.Name)
+	}, nil
+}
+
+func (c *catalog) usersOfSource(name string) []string {
+	return c.names(func(t *record.Table) bool { return strings.EqualFold(t.Source, name) })
+}
+
+func (c *catalog) names(match func(*record.Table) bool) (names []string) {
+	for i := range c.tables {
+		if match(&c.tables[i]) {
+			names = append(names, display(nameOf(&c.tables[i])))
+		}
+	}
+	return names
+}
+
+func inUse(thing string, users []string) error {
+	return fmt.Errorf("%s cannot be dropped while recipes depend on it; first drop %s", thing, strings.Join(users, ", "))
+}

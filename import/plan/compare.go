@@ -1,0 +1,149 @@
+package plan
+
+import (
+	"slices"
+
+	"landfall/import/source"
+	"landfall/record"
+)
+
+// difference sorts every known and listed file by what became of it.
+type difference struct {
+	same    []record.File // known content, with its present stamp
+	added   []record.File
+	changed []change
+	gone    []record.File
+	renamed []record.File // gone, but their content is among added
+	held    []record.File // retained before now, and still not there
+	result  *record.File
+}
+
+type change struct{ was, now record.File }
+
+// Doubtful returns the positions in in.Listing of the files that only their
+// content can tell from a known one.
+func Doubtful(in Input) []int {
+	standing := standingByPath(in.Known)
+	var doubtful, added []int
+	for i, now := range in.Listing {
+		at, known := standing[now.Path]
+		switch {
+		case !known:
+			added = append(added, i)
+		case in.Known[at].Size == now.Size && !sameStamp(in.Known[at], now):
+			doubtful = append(doubtful, i)
+		}
+		delete(standing, now.Path)
+	}
+	if !in.HoldFiles {
+		return doubtful
+	}
+	absent := map[int64]bool{} // sizes of content that may have moved or come back
+	for _, f := range in.Known {
+		if _, gone := standing[f.Path]; gone || f.State == record.Gone {
+			absent[f.Size] = true
+		}
+	}
+	return append(doubtful, slices.DeleteFunc(added, func(i int) bool { return !absent[in.Listing[i].Size] })...)
+}
+
+func standingByPath(known []record.File) map[string]int {
+	standing := make(map[string]int, len(known))
+	for i, f := range known {
+		if f.State == record.Standing && f.Path != "" {
+			standing[f.Path] = i
+		}
+	}
+	return standing
+}
+
+func sameStamp(was, now record.File) bool { return now.Stamp != "" && was.Stamp == now.Stamp }
+
+type content struct{ path, digest string }
+
+func compare(in Input) difference {
+	standing := standingByPath(in.Known)
+	retained := map[content]int{}
+	for i, f := range in.Known {
+		if f.State == record.Gone && f.Digest != "" {
+			retained[content{f.Path, f.Digest}] = i
+		}
+	}
+
+	d := difference{same: make([]record.File, 0, len(in.Listing))}
+	present := make([]bool, len(in.Known))
+	for _, now := range in.Listing {
+		at, known := standing[now.Path]
+		if !known {
+			at, known = retained[content{now.Path, now.Digest}]
+		}
+		if !known {
+			d.added = append(d.added, now)
+			continue
+		}
+		present[at] = true
+		was := in.Known[at]
+		if sameStamp(was, now) || now.Digest != "" && now.Digest == was.Digest {
+			was.Stamp, was.Modified, was.State = now.Stamp, now.Modified, record.Standing
+			d.same = append(d.same, was)
+		} else {
+			d.changed = append(d.changed, change{was, now})
+		}
+	}
+	d.sortAbsent(in, present)
+	return d
+}
+
+func (d *difference) sortAbsent(in Input, present []bool) {
+	arrived := map[string]int{}
+	for _, f := range d.added {
+		if f.Digest != "" && !in.ReadsPath {
+			arrived[f.Digest]++
+		}
+	}
+	for i, f := range in.Known {
+		switch {
+		case present[i]:
+		case f.State != record.Standing:
+			d.held = append(d.held, f)
+		case f.Path == "":
+			d.result = &in.Known[i]
+		case arrived[f.Digest] > 0:
+			arrived[f.Digest]--
+			d.renamed = append(d.renamed, f)
+		default:
+			d.gone = append(d.gone, f)
+		}
+	}
+}
+
+// ending returns the ids of the files that may lose rows to the change itself.
+func (d *difference) ending(in Input) map[int64]bool {
+	ending, rewritten := map[int64]bool{}, map[string]bool{}
+	for _, c := range d.changed {
+		ending[c.was.ID], rewritten[c.was.Path] = true, true
+	}
+	for _, f := range d.held {
+		if f.State == record.Rewritten && rewritten[f.Path] {
+			ending[f.ID] = true
+		}
+	}
+	for _, f := range d.renamed {
+		ending[f.ID] = true
+	}
+	for _, f := range d.gone {
+		if !in.HoldFiles {
+			ending[f.ID] = true
+		}
+	}
+	return ending
+}
+
+// addsLast reports whether every added file comes after all that have rows.
+func (d *difference) addsLast() bool {
+	if len(d.added) == 0 {
+		return true
+	}
+	after := func(f record.File) bool { return source.Compare(f.Path, d.added[0].Path) > 0 }
+	return !(len(d.same) > 0 && after(d.same[len(d.same)-1]) || slices.ContainsFunc(d.held, after) || slices.ContainsFunc(d.gone, after))
+}

@@ -1,0 +1,109 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"landfall/record"
+)
+
+// file makes a landed or listed file whose size, stamp and digest follow its content.
+func file(id int64, path, content string, edits ...func(*record.File)) record.File {
+	f := record.File{ID: id, Path: path, Size: int64(len(content)), Stamp: path + content, Digest: content}
+	for _, edit := range edits {
+		edit(&f)
+	}
+	return f
+}
+
+func touched(f *record.File)   { f.Stamp += " later" }
+func nonUnique(f *record.File) { f.NonUnique = true }
+func gone(f *record.File)      { f.State = record.Gone }
+func rewritten(f *record.File) { f.State, f.Digest = record.Rewritten, "" }
+
+func beatenBy(ids ...int64) func(*record.File) { return func(f *record.File) { f.BeatenBy = ids } }
+
+// spell gives a plan as "mode; read path#id…; end id…; hold id…".
+func spell(p Plan) string {
+	var read, held []string
+	for _, f := range p.Read {
+		read = append(read, fmt.Sprintf("%s#%d", f.Path, f.ID))
+	}
+	for _, f := range p.Keep {
+		if f.State != record.Standing {
+			held = append(held, fmt.Sprint(map[record.FileState]string{record.Gone: "gone#", record.Rewritten: "was#"}[f.State], f.ID))
+		}
+	}
+	slices.Sort(held)
+	return fmt.Sprintf("%s; read %s; end %v; hold %s", p.Mode, strings.Join(read, " "), slices.Sorted(slices.Values(p.End)), strings.Join(held, " "))
+}
+
+func TestMake(t *testing.T) {
+	type files = []record.File
+	a, b, result := file(1, "a", "A"), file(2, "b", "B"), file(3, "", "")
+	keyed, retain := Recipe{Keyed: true}, Recipe{HoldFiles: true}
+	keyedRetain := Recipe{Keyed: true, HoldFiles: true, HoldKeys: true}
+
+	for _, c := range []struct {
+		name           string
+		recipe         Recipe
+		afresh         string
+		known, listing files
+		want           string
+	}{
+		{"first import", Recipe{}, "first", nil, files{a, b}, "replace; read a#10 b#11; end []; hold "},
+		{"same", Recipe{}, "", files{a, b}, files{a, b}, "unchanged; read ; end []; hold "},
+		{"touched", Recipe{}, "", files{a}, files{file(0, "a", "A", touched)}, "unchanged; read ; end []; hold "},
+		{"new", Recipe{}, "", files{a}, files{a, b}, "append; read b#10; end []; hold "},
+		{"changed at one size", Recipe{}, "", files{a, b}, files{a, file(0, "b", "C")}, "partition; read b#10; end [2]; hold "},
+		{"gone", Recipe{}, "", files{a, b}, files{a}, "partition; read ; end [2]; hold "},
+		{"distrusted", Recipe{}, "why", files{a}, files{a}, "replace; read a#1; end [1]; hold "},
+		{"aggregate, same", Recipe{Whole: "sum"}, "", files{a, result}, files{a}, "unchanged; read ; end []; hold "},
+		{"aggregate, new", Recipe{Whole: "sum"}, "", files{a, result}, files{a, b}, "replace; read #11 a#1 b#10; end [1 3]; hold "},
+		{"database", Recipe{Database: true}, "", files{result}, nil, "replace; read #10; end [3]; hold "},
+		{"database with a cursor", Recipe{Database: true, Keyed: true, Cursor: true}, "", files{result}, nil, "increment; read #3; end []; hold "},
+		{"retained database", Recipe{Database: true, Keyed: true, HoldKeys: true}, "", files{result}, nil, "replace; read #10; end []; hold was#3"},
+
+		{"a loser rests", keyed, "", files{file(1, "a", "A", beatenBy(2)), b}, files{a, b, file(0, "c", "C")}, "merge; read c#10; end []; hold "},
+		{"a loser returns", keyed, "", files{file(1, "a", "A", beatenBy(2)), b}, files{a}, "merge; read a#1; end [1 2]; hold "},
+		{"another's loser rests", keyed, "", files{file(1, "a", "A", beatenBy(7)), b}, files{a}, "merge; read ; end [2]; hold "},
+		{"anyone's loser returns", keyed, "", files{file(1, "a", "A", beatenBy(Anyone)), b}, files{a}, "merge; read a#1; end [1 2]; hold "},
+		{"non-unique, added last", Recipe{}, "", files{file(1, "a", "A", nonUnique)}, files{a, b}, "append; read b#10; end []; hold "},
+		{"non-unique, added first", Recipe{}, "", files{file(2, "b", "B", nonUnique)}, files{a, b}, "append; read a#10 b#2; end [2]; hold "},
+		{"non-unique, keyed", keyed, "", files{file(1, "a", "A", nonUnique)}, files{a, b}, "merge; read a#1 b#10; end [1]; hold "},
+
+		{"retained", retain, "", files{a, b}, files{b}, "append; read ; end []; hold gone#1"},
+		{"retained through a replace", retain, "why", files{file(1, "a", "A", gone), b}, files{b}, "replace; read b#2; end [2]; hold gone#1"},
+		{"back as it was", retain, "", files{file(1, "a", "A", gone)}, files{file(0, "a", "A", touched)}, "unchanged; read ; end []; hold "},
+		{"back with other content", retain, "", files{file(1, "a", "A", gone)}, files{file(0, "a", "Z")}, "append; read a#10; end []; hold gone#1"},
+		{"renamed", retain, "", files{a}, files{file(0, "z", "A")}, "partition; read z#10; end [1]; hold "},
+		{"renamed, path read", Recipe{HoldFiles: true, ReadsPath: true}, "", files{a}, files{file(0, "z", "A")}, "append; read z#10; end []; hold gone#1"},
+		{"keys left behind", keyedRetain, "", files{a}, files{file(0, "a", "Z")}, "merge; read a#10; end []; hold was#1"},
+		{"left behind, then gone", keyedRetain, "", files{file(4, "a", "Y", rewritten), a}, nil, "merge; read ; end []; hold gone#1 gone#4"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			in := Input{Recipe: c.recipe, Afresh: c.afresh, Known: c.known, NextID: 10}
+			for _, f := range c.listing {
+				in.Listing = append(in.Listing, record.File{Path: f.Path, Size: f.Size, Stamp: f.Stamp})
+			}
+			for _, i := range Doubtful(in) {
+				in.Listing[i].Digest = c.listing[i].Digest
+			}
+			if got := spell(Make(in)); got != c.want {
+				t.Errorf("got  %s\nwant %s", got, c.want)
+			}
+		})
+	}
+}
+
+func TestOnlyFilesOfTheSameSizeAreHashed(t *testing.T) {
+	in := Input{
+		Known:   []record.File{file(1, "a", "A"), file(2, "b", "B"), file(3, "c", "C")},
+		Listing: []record.File{file(0, "a", "A"), file(0, "b", "longer"), file(0, "c", "D"), file(0, "d", "E")},
+	}
+	if got := Doubtful(in); !slices.Equal(got, []int{2}) {
+		t.Errorf("Doubtful = %v; want only c", got)
+	}
+}

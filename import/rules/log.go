@@ -1,0 +1,149 @@
+// Package rules splits rows into accepted and rejected as they stream past.
+// A Gate judges the batches of one worker; a Log takes the broken rules of all.
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"landfall/import/read"
+	"landfall/import/recipe"
+	"landfall/lake"
+)
+
+// The rules that are not a reader's.
+const (
+	NotNull      = "not_null"
+	Check        = "check"
+	Unique       = "unique"
+	DuplicateKey = "duplicate_key"
+)
+
+// Origin is where rows come from: a source file, or a whole result.
+type Origin struct {
+	ID       int64  // the source of the lake's spans
+	Path     string // "" for a whole result
+	Rank     int    // in source order
+	Rejected atomic.Int64
+}
+
+// Break is one rule that one row breaks.
+type Break struct {
+	Origin               *Origin
+	Line                 int64
+	Rule, Column         string
+	Value, Message       string
+	Raw                  []byte
+	Kept                 bool // the row lands anyway
+	ProvisionalRaw, Null bool // Raw stands in until the file is read again; Value is NULL
+}
+
+// Count is how often a rule was broken in a column.
+type Count struct {
+	Rule, Column string
+	Rows         int64
+}
+
+func (c Count) String() string {
+	if c.Column == "" {
+		return c.Rule
+	}
+	return c.Rule + " in column " + c.Column
+}
+
+type ruleAndColumn struct{ rule, column string }
+
+// Log records the broken rules of one attempt to land a table.
+type Log struct {
+	recipe   *recipe.Recipe
+	rejects  *lake.Draft
+	waiting  *lake.Draft // rejects whose raw text is still to be read
+	progress *atomic.Int64
+	rejected atomic.Int64
+	first    atomic.Pointer[Break] // under abort, the earliest in source order so far
+
+	mu     sync.Mutex
+	counts map[ruleAndColumn]int64
+}
+
+// NewLog returns a log that writes to rejects, with waiting as scratch space.
+func NewLog(r *recipe.Recipe, rejects, waiting *lake.Draft, progress *atomic.Int64) *Log {
+	return &Log{recipe: r, rejects: rejects, waiting: waiting, progress: progress, counts: map[ruleAndColumn]int64{}}
+}
+
+// Rejected returns how many rows have been kept out of the table.
+func (l *Log) Rejected() int64 { return l.rejected.Load() }
+
+// Counts returns the broken rules, the most often broken first.
+func (l *Log) Counts() []Count {
+	var counts []Count
+	for broken, rows := range l.counts {
+		counts = append(counts, Count{broken.rule, broken.column, rows})
+	}
+	slices.SortFunc(counts, func(a, b Count) int {
+		return cmp.Or(cmp.Compare(b.Rows, a.Rows), cmp.Compare(a.Column, b.Column), cmp.Compare(a.Rule, b.Rule))
+	})
+	return counts
+}
+
+// Abort returns the error for the earliest broken rule, under on_error: abort.
+func (l *Log) Abort() error {
+	b := l.first.Load()
+	if b == nil {
+		return nil
+	}
+	return &read.Error{File: b.Origin.Path, Problem: read.Problem{
+		Rule: b.Rule, Line: b.Line, Column: b.Column, Value: b.Value, Message: b.Message,
+	}}
+}
+
+// Moot reports whether the import will abort before this place. Workers go on
+// until it does, so that the error is the same on any number of threads.
+func (l *Log) Moot(origin *Origin, line int64) bool { return l.first.Load().precedes(origin, line) }
+
+func (b *Break) precedes(origin *Origin, line int64) bool {
+	return b != nil && cmp.Or(cmp.Compare(b.Origin.Rank, origin.Rank), cmp.Compare(b.Line, line)) <= 0
+}
+
+func (l *Log) abortAt(b Break) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.Moot(b.Origin, b.Line) {
+		l.first.Store(&b)
+	}
+}
+
+// CountRejected notes rows that are kept out of the table, each counted once
+// however many rules it broke.
+func (l *Log) CountRejected(origin *Origin, rows int64) error {
+	if rows == 0 || l.recipe.OnError == recipe.Abort {
+		return nil
+	}
+	origin.Rejected.Add(rows)
+	l.progress.Add(rows)
+	if limit := l.recipe.MaxRejects; limit.Hopeless(l.rejected.Add(rows)) {
+		return &LimitError{Limit: limit}
+	}
+	return nil
+}
+
+// LimitError says that a source has more bad rows than max_rejects allows.
+type LimitError struct {
+	Limit           recipe.Limit
+	Rejected, Total int64 // 0 if the import stopped before it knew
+	Worst           []Count
+}
+
+func (e *LimitError) Error() string {
+	text := fmt.Sprintf("more rows are rejected than max_rejects: %s allows", e.Limit)
+	if e.Total > 0 {
+		text += fmt.Sprintf(" (%d of the source's %d)", e.Rejected, e.Total)
+	}
+	if len(e.Worst) > 0 {
+		text += ", most often by " + e.Worst[0].String()
+	}
+	return text + "; mend the source or raise the limit"
+}

@@ -1,0 +1,167 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"landfall/import/rules"
+	"landfall/import/shape"
+	"landfall/lake/column"
+	"landfall/lake/engine"
+	"landfall/parser"
+)
+
+// bytesPerWorker keeps a small import from paying for workers it cannot use.
+const bytesPerWorker = 256 << 10
+
+// transform runs a query over files or landed tables, by the cheapest of three ways.
+func (a *attempt) transform(ctx context.Context) error {
+	if a.shape.RowWise {
+		if picks, plain := a.shape.Plain(a.feeds[0].scan.Columns()); plain {
+			return a.selectOnly(ctx, a.feeds[0], picks)
+		}
+	}
+	open := a.engine
+	if a.shape.RowWise {
+		open = a.workerEngine
+	}
+	db, err := open()
+	if err != nil {
+		return err
+	}
+	if err := a.attach(ctx, a.lease, db, a.name.Dataset, a.tables, &a.undo); err != nil {
+		return err
+	}
+	from := make([]string, len(a.feeds))
+	for i, f := range a.feeds {
+		from[i] = a.register(db, feedReader{feed: f}, engine.Scan{})
+	}
+	sql, original := shape.Rewrite(a.text, a.calls, from)
+	conn, err := connect(ctx, db, a.name.Dataset)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	result, err := conn.Describe(ctx, sql)
+	if refusal, ok := errors.AsType[*engine.Error](err); ok && refusal.Offset >= 0 {
+		return &parser.Error{Offset: original(refusal.Offset), Message: refusal.Message}
+	}
+	if err == nil {
+		err = a.define(result)
+	}
+	if err != nil {
+		return err
+	}
+	if a.shape.RowWise {
+		a.usedEngine = true
+		return a.workers(ctx, a.workerCount(), func(ctx context.Context, s *sink) error { return a.rowWise(ctx, db, s) })
+	}
+	return a.workers(ctx, 1, func(ctx context.Context, s *sink) error {
+		return conn.Each(ctx, sql, func(batch column.Batch) error { return s.putResult(ctx, rules.Rows{Batch: batch}) })
+	})
+}
+
+func (a *attempt) register(db *engine.DB, r engine.Reader, scan engine.Scan) string {
+	from, release := db.RegisterScan(r, scan)
+	a.onEnd(release)
+	return from
+}
+
+func (a *attempt) workerCount() int {
+	if a.volatile {
+		return 1 // one query, so that now() is one moment
+	}
+	return int(min(int64(a.threads), 1+a.totalBytes/bytesPerWorker))
+}
+
+// workers runs n of work, each with its own sink.
+func (a *attempt) workers(ctx context.Context, n int, work func(context.Context, *sink) error) error {
+	workers, ctx := errgroup.WithContext(ctx)
+	for range n {
+		workers.Go(func() error {
+			s, err := a.newSink(ctx)
+			if err != nil {
+				return err
+			}
+			if err = work(ctx, s); errors.Is(err, rules.ErrAborted) {
+				err = nil // the others go on, in case they have an earlier bad row
+			}
+			return s.close(err)
+		})
+	}
+	return workers.Wait()
+}
+
+// selectOnly serves a query that only selects and renames, without the engine.
+func (a *attempt) selectOnly(ctx context.Context, f *feed, picks []shape.Pick) error {
+	columns := f.scan.Columns()
+	result, projection := make([]column.Field, len(picks)), make([]int, len(picks))
+	for i, pick := range picks {
+		result[i], projection[i] = column.Field{Name: pick.Name, Type: columns[pick.From].Type}, pick.From
+	}
+	if err := a.define(result); err != nil {
+		return err
+	}
+	pass, err := f.start(projection, true)
+	if err != nil {
+		return err
+	}
+	return a.workers(ctx, a.workerCount(), func(ctx context.Context, s *sink) error {
+		for c := f.newCursor(pass, projection); ctx.Err() == nil; {
+			rows, file, err := c.rows()
+			if errors.Is(err, io.EOF) {
+				return nil
+			}
+			if err == nil {
+				rows.Batch = c.pick(rows, file)
+				err = s.put(ctx, rows)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return ctx.Err()
+	})
+}
+
+// rowWise streams one worker's share of the rows through a query of its own. Each
+// row's file and line ride along in a last column.
+func (a *attempt) rowWise(ctx context.Context, db *engine.DB, s *sink) error {
+	f := a.feeds[0]
+	conn, err := connect(ctx, db, a.name.Dataset)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	sql := a.shape.Traced(a.register(db, feedReader{feed: f, traced: true}, engine.Scan{Ordered: true}))
+
+	var lines []int64
+	var previous, survivors int64 = -1, 0
+	defer func() { a.survivors.Add(survivors) }()
+	return conn.Each(ctx, sql, func(batch column.Batch) error {
+		last := len(batch.Columns) - 1
+		origins := column.Values[int64](batch.Columns[last])
+		batch.Columns = batch.Columns[:last]
+		lines = slices.Grow(lines[:0], batch.Rows)[:batch.Rows]
+		for from, row := 0, 0; row < batch.Rows; row++ {
+			origin := origins[row]
+			if lines[row] = origin & (1<<lineBits - 1); origin != previous {
+				previous = origin
+				survivors++
+			}
+			if row+1 < batch.Rows && origins[row+1]>>lineBits == origin>>lineBits {
+				continue
+			}
+			run := rules.Rows{Batch: batch.Slice(from, row+1), Origin: f.origins[origin>>lineBits], Lines: lines[from : row+1]}
+			if err := s.put(ctx, run); err != nil {
+				return err
+			}
+			from = row + 1
+		}
+		return nil
+	})
+}

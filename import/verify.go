@@ -1,0 +1,122 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"landfall/import/keys"
+	"landfall/lake"
+	"landfall/parser"
+	"landfall/record"
+)
+
+// Verify runs a table's recipe in full, and counts the rows that the table lacks
+// and has too many. After any difference or failure the next import is a replace.
+func (im *Importer) Verify(ctx context.Context, name parser.TableName) (missing, extra int64, err error) {
+	names := []parser.TableName{name}
+	release, err := im.takeTurns(ctx, names)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer release()
+	quiet := *im
+	quiet.Notice = nil
+	err = quiet.withGroup(ctx, named(ctx, names), func(g *group) (err error) {
+		l := g.landings[0]
+		if l.volatile {
+			return fmt.Errorf("%s cannot be verified: its recipe uses the clock or randomness, so no two runs agree", display(l.name))
+		}
+		if missing, extra, err = l.verify(ctx); err != nil {
+			err = l.blame(err)
+		}
+		if err == nil && missing+extra == 0 || ctx.Err() != nil {
+			return err
+		}
+		l.stored.Suspect = true
+		return errors.Join(err, g.Lake.Record().Update(ctx, func(tx *record.Tx) error { return tx.SaveTable(&l.stored) }))
+	})
+	return missing, extra, err
+}
+
+func (l *landing) verify(ctx context.Context) (missing, extra int64, err error) {
+	for _, t := range []*lake.Table{l.base, l.rejects} {
+		if t != nil {
+			if err := l.lease.Check(ctx, t); err != nil {
+				return 0, 0, err
+			}
+		}
+	}
+	if err := l.makePlan(ctx); err != nil {
+		return 0, 0, err
+	}
+	l.replan("it is being verified")
+	a, err := l.carryOut(ctx)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer a.discard()
+
+	// Retained rows still compete for their keys, so they were part of the run.
+	outside := map[int64]bool{keys.Closed: true}
+	for _, f := range slices.Concat(l.known, l.plan.Keep) {
+		outside[f.ID] = outside[f.ID] || f.State == record.Gone
+	}
+	for _, f := range l.known {
+		outside[f.ID] = outside[f.ID] || f.State == record.Rewritten
+	}
+	for _, f := range l.plan.Read {
+		outside[f.ID] = false
+	}
+	t, err := a.keys()
+	if err != nil {
+		return 0, 0, err
+	}
+	return t.Compare(ctx, func(id int64) bool { return !outside[id] })
+}
+
+// dropLostFiles lets a table that failed VERIFY be mended. A replace never opens
+// the old files, unless retain or history makes it keep some of their rows.
+func (a *attempt) dropLostFiles(ctx context.Context) error {
+	a.readable = a.base
+	if !a.stored.Suspect || !a.was.Retain && !a.was.History {
+		return nil
+	}
+	lost, err := a.lostFiles(ctx, a.base)
+	if err != nil {
+		return err
+	}
+	for file := range lost {
+		if retained, closed := heldRows(only(a.base, file), a.known); retained+closed > 0 {
+			return fmt.Errorf("%s%s is lost or damaged, and holds %s that exist nowhere else; restore it, or DROP TABLE %s FORCE",
+				a.Lake.DataPath(), file.Path, describeHeld(retained, closed), display(a.name))
+		}
+	}
+	a.readable = only(a.base, slices.DeleteFunc(slices.Clone(a.base.Files), func(f *lake.DataFile) bool { return lost[f] })...)
+	a.table.DropFiles(slices.Collect(maps.Keys(lost))...)
+	if a.rejects != nil {
+		lost, err = a.lostFiles(ctx, a.rejects)
+		a.rejected.DropFiles(slices.Collect(maps.Keys(lost))...)
+	}
+	return err
+}
+
+func (j *job) lostFiles(ctx context.Context, t *lake.Table) (map[*lake.DataFile]bool, error) {
+	lost := map[*lake.DataFile]bool{}
+	for _, file := range t.Files {
+		if err := j.lease.Check(ctx, only(t, file)); errors.Is(err, lake.ErrUnusable) {
+			lost[file] = true
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return lost, nil
+}
+
+func only(t *lake.Table, files ...*lake.DataFile) *lake.Table {
+	part := *t
+	part.Files = files
+	return &part
+}

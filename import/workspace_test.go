@@ -1,0 +1,131 @@
+package importer_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	importer "landfall/import"
+	"landfall/import/convert"
+	"landfall/lake"
+	"landfall/lake/column"
+	"landfall/lake/engine"
+	"landfall/parser"
+	"landfall/record"
+)
+
+// A workspace runs statements in this process, so that tests can set the block size.
+type workspace struct {
+	*importer.Importer
+	t   *testing.T
+	dir string
+}
+
+var sharedEngine = sync.OnceValues(func() (*engine.DB, error) { return engine.Open(engine.Config{Threads: 1}) })
+
+func newWorkspace(t *testing.T) *workspace {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "workspace")
+	l, err := lake.Open(t.Context(), lake.Options{Workspace: dir})
+	must(t, err)
+	t.Cleanup(func() { l.Close() })
+	return &workspace{Importer: &importer.Importer{Lake: l}, t: t, dir: dir}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+var tableT = parser.TableName{Dataset: "main", Name: "t"}
+
+// declare runs declarations, and returns the outcome of the last.
+func (w *workspace) declare(statements ...string) (outcomes []importer.Outcome, err error) {
+	w.t.Helper()
+	for _, text := range statements {
+		statement, parseErr := parser.Parse(text)
+		must(w.t, parseErr)
+		switch s := statement.(type) {
+		case *parser.DeclareSource:
+			must(w.t, w.DeclareSource(w.t.Context(), s, ""))
+		case *parser.DeclareRecipe:
+			s.Table.Dataset = "main"
+			outcomes, err = w.DeclareRecipe(w.t.Context(), s)
+		}
+	}
+	return outcomes, err
+}
+
+// rows returns t, or its rejects, as sorted lines of name=value. NULLs are left
+// out, since a column that was once seen stays, and so are zeros that end a number.
+func (w *workspace) rows(rejects bool, query string) []string {
+	w.t.Helper()
+	ctx := w.t.Context()
+	lease, err := w.Lake.Lease(ctx)
+	must(w.t, err)
+	defer lease.Close()
+	var table *lake.Table
+	must(w.t, w.Lake.Record().View(ctx, func(tx *record.Tx) error {
+		t, err := tx.Table(tableT.Dataset, tableT.Name)
+		switch {
+		case t == nil || rejects && t.RejectsID == 0:
+		case rejects:
+			table, err = w.Lake.Load(tx, t.RejectsID)
+		default:
+			table, err = w.Lake.Load(tx, t.LakeID)
+		}
+		return err
+	}))
+	if table == nil {
+		return nil
+	}
+	db, err := sharedEngine()
+	must(w.t, err)
+	from, release, err := lease.Select(ctx, db, table, lake.Selection{})
+	must(w.t, err)
+	defer release()
+	conn, err := db.Connect()
+	must(w.t, err)
+	defer conn.Close()
+	rows, err := conn.Query(ctx, fmt.Sprintf(query, "("+from+")"))
+	must(w.t, err)
+	defer rows.Close()
+
+	var lines []string
+	for batch, err := range rows.Batches() {
+		must(w.t, err)
+		for row := range batch.Rows {
+			lines = append(lines, spellRow(rows.Columns(), batch, row))
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func spellRow(columns []column.Field, batch column.Batch, row int) string {
+	var values []string
+	for i, c := range columns {
+		if batch.Columns[i].IsNull(row) {
+			continue
+		}
+		text := convert.Text(c.Type, batch.Columns[i], row)
+		if c.Type.Kind.IsNumber() && strings.Contains(text, ".") {
+			text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+		}
+		values = append(values, c.Name+"="+text)
+	}
+	slices.Sort(values)
+	return strings.Join(values, " ")
+}
+
+func writeFile(t *testing.T, path, content string) {
+	t.Helper()
+	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must(t, os.WriteFile(path, []byte(content), 0o644))
+}
