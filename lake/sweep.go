@@ -96,6 +96,9 @@ func findHorizon(tx *record.Tx, grace time.Duration) (horizon int64, err error) 
 	if err := tx.Query("SELECT min(snapshot_id) FROM ducklake_snapshot").Scan(&oldest); err != nil || horizon <= oldest {
 		return 0, err
 	}
+	if horizon, err = limitByPins(tx, horizon); err != nil {
+		return 0, err
+	}
 	leases, err := tx.Leases()
 	for _, snapshot := range leases {
 		horizon = min(horizon, snapshot)

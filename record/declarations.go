@@ -93,6 +93,11 @@ func (tx *Tx) Tables() ([]Table, error) {
 	return Collect(tx.Query(selectTables+"ORDER BY folded_dataset, folded"), (*Table).fields)
 }
 
+// PublishedTables returns the tables that have a format in Publish.
+func (tx *Tx) PublishedTables() ([]Table, error) {
+	return Collect(tx.Query(selectTables+"WHERE publish NOT IN ('null', '[]')"), (*Table).fields)
+}
+
 // Table returns the table of that name, or nil if there is none.
 func (tx *Tx) Table(dataset, name string) (*Table, error) {
 	var t Table

@@ -122,6 +122,20 @@ func (tx *Tx) SaveSetting(name, value string) error {
 	return tx.Exec("INSERT INTO landfall_setting VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value", name, value)
 }
 
+// Settings returns the settings whose names start with prefix, by whole name.
+func (tx *Tx) Settings(prefix string) (map[string]string, error) {
+	settings := map[string]string{}
+	var name, value string
+	err := tx.Query(fmt.Sprintf("SELECT name, value FROM landfall_setting WHERE substr(name, 1, %d) = ?", len(prefix)), prefix).
+		Each(func() { settings[name] = value }, &name, &value)
+	return settings, err
+}
+
+// DropSetting forgets a setting, if it is there.
+func (tx *Tx) DropSetting(name string) error {
+	return tx.Exec("DELETE FROM landfall_setting WHERE name = ?", name)
+}
+
 // Instance returns text that is the same after the record has moved, and differs in a copy of it.
 func (tx *Tx) Instance() (string, error) { return tx.db.backend.instance(tx) }
 

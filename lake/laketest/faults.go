@@ -210,6 +210,22 @@ func (d *disk) Fetch(ctx context.Context, f storage.File) (local string, release
 	return local, release, err
 }
 
+func (d *disk) Read(ctx context.Context, name string) (content []byte, err error) {
+	err = d.do("read", func() (err error) {
+		content, err = d.Store.Read(ctx, name)
+		return err
+	})
+	return content, err
+}
+
+func (d *disk) Write(ctx context.Context, name string, content []byte, replace bool) error {
+	return d.do("write document", func() error {
+		err := d.Store.Write(ctx, name, content, replace)
+		maps.Copy(d.data, d.read("lake/"+name))
+		return err
+	})
+}
+
 func (d *disk) Remove(ctx context.Context, name string) error {
 	return d.do("remove", func() error {
 		delete(d.data, "lake/"+name)

@@ -27,6 +27,11 @@ type Store interface {
 	// Fetch returns a local path at which a closed file can be read until release
 	// is called. It fails with ErrLost or ErrDamaged unless the file is as written.
 	Fetch(ctx context.Context, f File) (local string, release func(), err error)
+	// Read returns a small document, or an error that is fs.ErrNotExist.
+	Read(ctx context.Context, path string) ([]byte, error)
+	// Write makes a small document appear whole and durable. Unless replace, it
+	// fails if one is there. Callers take turns in each directory.
+	Write(ctx context.Context, path string, content []byte, replace bool) error
 	// Remove deletes a file. One that does not exist is no error.
 	Remove(ctx context.Context, path string) error
 	// List returns every file, without checksums.
