@@ -19,6 +19,7 @@ import (
 	"landfall/lake"
 	"landfall/lake/column"
 	"landfall/lake/engine"
+	"landfall/lake/publish"
 	"landfall/parser"
 	"landfall/record"
 )
@@ -248,6 +249,9 @@ func (a *attempt) stream(ctx context.Context) error {
 // define starts the table's draft, once the query's columns are known.
 func (a *attempt) define(result []column.Field) (err error) {
 	if a.columns, err = a.recipe.Columns(result); err != nil {
+		return err
+	}
+	if err := publish.Check(a.recipe.Publish, a.columns); err != nil {
 		return err
 	}
 	a.result = result

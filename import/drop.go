@@ -46,7 +46,10 @@ func (im *Importer) Drop(ctx context.Context, d *parser.Drop) error {
 	if _, missing := errors.AsType[*missingError](err); missing && d.IfExists {
 		return nil
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return im.tidy(ctx)
 }
 
 func (im *Importer) dropTable(tx *record.Tx, c *catalog, d *parser.Drop) (func() error, error) {

@@ -11,6 +11,7 @@ import (
 	"landfall/import/plan"
 	"landfall/import/recipe"
 	"landfall/lake"
+	"landfall/lake/publish"
 	"landfall/parser"
 	"landfall/record"
 )
@@ -67,7 +68,7 @@ func (im *Importer) land(ctx context.Context, names []parser.TableName, choose c
 		}
 	}
 	if err == nil && len(outcomes) > 0 {
-		im.tidy(ctx)
+		err = im.tidy(ctx)
 	}
 	return outcomes, err
 }
@@ -231,9 +232,14 @@ func (g *group) recordFailure(ctx context.Context, attempted []*landing, culprit
 	})
 }
 
-// tidy follows a commit, which its failure cannot undo.
-func (im *Importer) tidy(ctx context.Context) {
-	if _, err := im.Lake.Sweep(ctx, lake.Grace); err != nil && ctx.Err() == nil {
-		im.newJob().notice(fmt.Sprintf("the import is committed, but unused files could not be deleted: %v", err))
+// tidy follows a commit, which its failure cannot undo. Files are deleted only
+// once no published snapshot needs them.
+func (im *Importer) tidy(ctx context.Context) error {
+	if err := publish.CatchUp(ctx, im.Lake); err != nil {
+		return fmt.Errorf("the change is committed but not yet published, which the next command will try again: %w", err)
 	}
+	if _, err := im.Lake.Sweep(ctx, lake.Grace); err != nil && ctx.Err() == nil {
+		im.newJob().notice(fmt.Sprintf("the change is committed, but unused files could not be deleted: %v", err))
+	}
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"landfall/lake"
+	"landfall/lake/publish"
 	"landfall/parser"
 	"landfall/record"
 )
@@ -22,6 +23,9 @@ func (im *Importer) Vacuum(ctx context.Context) (lake.Swept, error) {
 		if err = im.compact(ctx, name); err != nil {
 			return lake.Swept{}, fmt.Errorf("%s: %w", display(name), err)
 		}
+	}
+	if err == nil {
+		err = publish.CatchUp(ctx, im.Lake)
 	}
 	if err != nil {
 		return lake.Swept{}, err
