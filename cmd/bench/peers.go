@@ -74,12 +74,11 @@ func typedCSV(glob string, columns []field, options ...string) string {
 }
 
 // duel records our speed at landing a recipe beside DuckDB's at writing a query
-// to parquet, and returns our timing.
-func (b *bench) duel(name string, columns []field, recipe, query string, least float64) timing {
+// to parquet.
+func (b *bench) duel(name string, columns []field, recipe, query string, least float64) {
 	times := b.race(b.firstLoad(workspace, recipe), b.duckDBLoad(query))
 	b.expectSameRows(columns, duckDBFile)
 	b.speed(name, times[0], "DuckDB", times[1], least)
-	return times[0]
 }
 
 //go:embed load.py
