@@ -63,7 +63,7 @@ type chunk struct {
 	total      int64  // entries in pages
 	nulls      int64
 
-	sealed     bool
+	// Known once it is sealed.
 	bounds     bounds
 	dictionary memorySink // its page, with the header
 	shrunk     int        // bytes that compression took from the dictionary
@@ -148,10 +148,6 @@ func (c *chunk) size() int {
 }
 
 func (c *chunk) seal() error {
-	if c.sealed {
-		return nil
-	}
-	c.sealed = true
 	if c.entries > 0 {
 		if err := c.endPage(); err != nil {
 			return err
@@ -182,7 +178,7 @@ func (c *chunk) reset() {
 		c.data = nil // or each column would keep the most it ever needed
 	}
 	c.data, c.pages, c.compressor = c.data[:0], c.pages[:0], compressor{}
-	c.total, c.nulls, c.sealed, c.shrunk = 0, 0, false, 0
+	c.total, c.nulls, c.shrunk = 0, 0, 0
 	c.dictionary.Reset()
 }
 

@@ -11,6 +11,7 @@
 package parquet
 
 import (
+	"errors"
 	"fmt"
 
 	"landfall/lake/column"
@@ -38,6 +39,7 @@ type Encoder struct {
 	shredder shredder
 	scratch  scratch
 	rows     int64
+	sealed   bool
 	err      error // once set, the columns may differ in length
 }
 
@@ -69,6 +71,9 @@ func (e *Encoder) Append(batch column.Batch) error {
 }
 
 func (e *Encoder) append(batch column.Batch) error {
+	if e.sealed {
+		return errors.New("rows were added to a sealed row group")
+	}
 	if len(batch.Columns) != len(e.columns) {
 		return fmt.Errorf("a batch has %d columns where the file has %d", len(batch.Columns), len(e.columns))
 	}
@@ -98,10 +103,11 @@ func (e *Encoder) Full() bool {
 // Calling it is optional, and nothing may be appended until the group is written.
 func (e *Encoder) Seal() {
 	for _, c := range e.chunks {
-		if e.err == nil {
+		if e.err == nil && !e.sealed {
 			e.err = c.seal()
 		}
 	}
+	e.sealed = true
 }
 
 func (e *Encoder) reset() {
@@ -110,7 +116,7 @@ func (e *Encoder) reset() {
 	}
 	e.shredder.reset()
 	e.scratch = scratch{head: recycle(e.scratch.head), indices: recycle(e.scratch.indices)}
-	e.rows = 0
+	e.rows, e.sealed = 0, false
 }
 
 // recycle empties a buffer, and lets go of one that an unusual value stretched.

@@ -155,6 +155,16 @@ func TestIntervalsThatCannotBeStored(t *testing.T) {
 	}
 }
 
+func TestASealedGroupTakesNoRows(t *testing.T) {
+	fields, buffers := oneColumn(column.Int64.Type())
+	buffers[0].AppendNull()
+	enc := NewEncoder(fields)
+	enc.Seal()
+	if enc.Append(buffers.Batch(1)) == nil {
+		t.Error("the row was taken, and would be lost")
+	}
+}
+
 func TestAFailedWriteIsReported(t *testing.T) {
 	r, out := io.Pipe()
 	check(t, r.CloseWithError(io.ErrShortWrite))
