@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
 	"sync/atomic"
 
 	"landfall/lake/storage"
@@ -39,9 +38,7 @@ type Lake struct {
 	place     place
 	scratch   scratch
 
-	claimMu sync.Mutex
-	id      string // of the record, once it has claimed the store; see claim
-
+	id      atomic.Pointer[string]   // of the record, once it has claimed the store
 	writing atomic.Pointer[snapshot] // of the latest transaction to make one
 }
 

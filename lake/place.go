@@ -153,6 +153,9 @@ func (l *Lake) saveDataPath(tx *record.Tx) error {
 
 // claimed is claim outside a transaction. It creates the workspace.
 func (l *Lake) claimed(ctx context.Context) (id string, err error) {
+	if id := l.id.Load(); id != nil {
+		return *id, nil
+	}
 	run := l.record.View
 	if !l.record.Exists() {
 		run = l.record.Update
@@ -168,10 +171,8 @@ func (l *Lake) claimed(ctx context.Context) (id string, err error) {
 // outside the workspace has one owner, since two records would delete each
 // other's files.
 func (l *Lake) claim(tx *record.Tx) (string, error) {
-	l.claimMu.Lock()
-	defer l.claimMu.Unlock()
-	if l.id != "" {
-		return l.id, nil
+	if id := l.id.Load(); id != nil {
+		return *id, nil
 	}
 	// Another command may have created the workspace since this one opened it.
 	remembered, err := loadPlace(tx)
@@ -188,7 +189,7 @@ func (l *Lake) claim(tx *record.Tx) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	l.id = id
+	l.id.Store(&id)
 	return id, nil
 }
 

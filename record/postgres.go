@@ -27,12 +27,12 @@ const connectTimeout = 10 * time.Second
 // keepalives make the server notice a vanished machine, and so free its locks, within a minute.
 const keepalives = "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3; "
 
-// postgres keeps the record in a PostgreSQL database and uses its advisory
-// locks: those with one key are leases, those with two are turns.
+// postgres keeps the record in a PostgreSQL database.
 type postgres struct {
 	workspace, url string
 	remembered     bool
 	config         *pgx.ConnConfig
+	advisoryLocks
 }
 
 // chooseBackend reconciles the URL asked for with what the workspace remembers.
@@ -60,7 +60,7 @@ func chooseBackend(o Options) (backend, error) {
 	if _, err := os.Stat(local.path()); err == nil {
 		return nil, fmt.Errorf("the workspace already has its record in %s; leave out --record, or use a new workspace", local.path())
 	}
-	return &postgres{o.Workspace, o.URL, remembered != "", config}, nil
+	return &postgres{workspace: o.Workspace, url: o.URL, remembered: remembered != "", config: config}, nil
 }
 
 // parsePostgresURL never repeats text that may hold a password.
@@ -154,34 +154,4 @@ func (*postgres) columnType(t ColumnType) string {
 func (*postgres) instance(tx *Tx) (instance string, err error) {
 	err = tx.Query("SELECT 'oid ' || 'landfall_setting'::regclass::oid").Scan(&instance)
 	return instance, err
-}
-
-func (*postgres) turn(ctx context.Context, pool *sql.DB, key uint64) (func(), error) {
-	return advisoryLock(ctx, pool, fmt.Sprintf("'%d'::int, '%d'::int", int32(key>>32), int32(key)))
-}
-
-func (*postgres) lease(ctx context.Context, pool *sql.DB, key uint64) (func(), error) {
-	return advisoryLock(ctx, pool, fmt.Sprintf("%d::bigint", key))
-}
-
-// advisoryLock holds a lock on a connection of its own.
-func advisoryLock(ctx context.Context, pool *sql.DB, key string) (func(), error) {
-	conn, err := start(ctx, pool, keepalives+"SELECT pg_advisory_lock("+key+")")
-	if err != nil {
-		return nil, err
-	}
-	return func() {
-		ctx, cancel := context.WithTimeout(context.Background(), rollbackTimeout)
-		defer cancel()
-		if _, err := conn.ExecContext(ctx, "SELECT pg_advisory_unlock_all()"); err != nil {
-			discard(conn)
-		}
-		conn.Close()
-	}, nil
-}
-
-func (*postgres) leases(tx *Tx) ([]uint64, error) {
-	return Column[uint64](tx.Query(`SELECT classid::bigint << 32 | objid::bigint FROM pg_locks
-		WHERE locktype = 'advisory' AND objsubid = 1 AND granted AND classid::bigint >> 24 = ?
-		AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`, leaseTag))
 }

@@ -130,13 +130,17 @@ func TestTurnsExclude(t *testing.T) {
 		db, other := open(t, o), open(t, o)
 		release, err := db.Turn(t.Context(), "main", "Orders")
 		must(t, err)
-		beside, err := other.Turn(t.Context(), "main", "lines")
-		must(t, err)
-		beside()
-		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
-		defer cancel()
-		if _, err := other.Turn(ctx, "MAIN", "orders"); !errors.Is(err, context.DeadlineExceeded) {
-			t.Fatalf("a second turn got %v", err)
+		for i := range 200 { // more than a server has connections
+			beside, err := other.Turn(t.Context(), "main", fmt.Sprint("t", i))
+			must(t, err)
+			defer beside()
+		}
+		for _, rival := range []*DB{db, other} {
+			ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+			defer cancel()
+			if _, err := rival.Turn(ctx, "MAIN", "orders"); !errors.Is(err, context.DeadlineExceeded) {
+				t.Fatalf("a second turn got %v", err)
+			}
 		}
 		release()
 		release, err = other.Turn(t.Context(), "main", "orders")
