@@ -5,7 +5,7 @@
 //	db.MustExec(t, "CREATE TABLE orders (id int)")
 //
 // Each server starts at its first use and stops when this process ends, however
-// it ends. Every use gets a database or bucket of its own.
+// it ends. Every use gets a database or prefix of its own.
 package servers
 
 import (
@@ -32,7 +32,7 @@ const (
 
 var errMissing = errors.New("is not installed; .ci/install-servers installs it")
 
-// Server makes a new, empty database or bucket each time that it is called.
+// Server makes a new, empty database or prefix each time that it is called.
 type Server[T any] func() (T, error)
 
 // For is for tests. It skips one whose server is not installed, unless CI is true.

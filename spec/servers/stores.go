@@ -21,9 +21,10 @@ import (
 
 const googleEndpoint = "STORAGE_EMULATOR_HOST"
 
-// Store is one bucket on a server.
+// Store is one prefix in a server's bucket. A bucket of its own would cost a
+// wait, as SeaweedFS adds no second volume in its first 15 seconds.
 type Store struct {
-	Scheme, Address, Bucket string
+	Scheme, Address, Bucket, Prefix string
 	// Env is what a client needs, as NAME=value: made-up credentials, and no
 	// look-ups elsewhere. It is already set in this process.
 	Env []string
@@ -37,16 +38,13 @@ var (
 )
 
 func newStore(s Store, err error) (*Store, error) {
-	if err != nil {
-		return nil, err
-	}
-	s.Bucket = newName()
-	return &s, s.create()
+	s.Prefix = newName() + "/"
+	return &s, err
 }
 
-// URL returns the location of a prefix, key or glob in the bucket.
+// URL returns the location of a prefix, key or glob in the store.
 func (s Store) URL(path string) string {
-	url := s.Scheme + "://" + s.Bucket + "/" + path
+	url := s.Scheme + "://" + s.Bucket + "/" + s.Prefix + path
 	switch s.Scheme {
 	case "s3":
 		return url + "?endpoint=http://" + s.Address + "&region=us-east-1&use_path_style=true"
@@ -57,7 +55,7 @@ func (s Store) URL(path string) string {
 	}
 }
 
-// Through returns the same bucket, as reached through a proxy. Google's client
+// Through returns the same store, as reached through a proxy. Google's client
 // takes its endpoint from the environment, so there it holds for the whole test.
 func (s Store) Through(t testing.TB, proxy *Proxy) *Store {
 	s.Address = proxy.Address
@@ -68,7 +66,7 @@ func (s Store) Through(t testing.TB, proxy *Proxy) *Store {
 	return &s
 }
 
-// With calls use with the bucket open.
+// With calls use with the store open.
 func (s Store) With(use func(context.Context, *bucket.Bucket) error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
 	defer cancel()
@@ -115,18 +113,15 @@ func (s Store) create() error {
 	})
 }
 
-// ready succeeds once the server takes a new bucket and an object.
+// ready succeeds once the server takes an object.
 func (s Store) ready() error {
 	conn, err := net.Dial("tcp", s.Address)
 	if err != nil {
 		return err
 	}
 	conn.Close()
-	probe, err := newStore(s, nil)
-	if err != nil {
-		return err
-	}
-	return probe.With(func(ctx context.Context, b *bucket.Bucket) error { return b.WriteAll(ctx, "ready", []byte("x"), nil) })
+	_ = s.create() // it may be there from an earlier try
+	return s.With(func(ctx context.Context, b *bucket.Bucket) error { return b.WriteAll(ctx, "ready", []byte("x"), nil) })
 }
 
 func storeAt(scheme string, p *process, env ...string) Store {
@@ -134,7 +129,7 @@ func storeAt(scheme string, p *process, env ...string) Store {
 		name, value, _ := strings.Cut(setting, "=")
 		os.Setenv(name, value)
 	}
-	return Store{Scheme: scheme, Address: p.address(), Env: env}
+	return Store{Scheme: scheme, Address: p.address(), Bucket: "landfall", Env: env}
 }
 
 var seaweed = sync.OnceValues(func() (Store, error) {
@@ -149,12 +144,13 @@ var seaweed = sync.OnceValues(func() (Store, error) {
 		return Store{}, err
 	}
 	args := []string{"server", "-dir=" + p.dir, "-ip=" + loopback, "-ip.bind=" + loopback, "-master.telemetry=false",
-		"-master.peers=none", "-master.volumeSizeLimitMB=1024", "-volume.max=5000", "-volume.minFreeSpace=0",
+		"-master.peers=none", "-volume.max=16", "-volume.minFreeSpace=0",
 		"-filer.localSocket=" + filepath.Join(p.dir, "filer.sock"), "-s3.localSocket=" + filepath.Join(p.dir, "s3.sock"),
 		"-s3", "-s3.config=s3.json", "-s3.port.iceberg=0"}
 	for i, service := range services {
 		args = append(args, "-"+service+".port="+p.ports[2*i], "-"+service+".port.grpc="+p.ports[2*i+1])
 	}
+	p.env = []string{"WEED_MASTER_VOLUME_GROWTH_COPY_1=1"}
 	s := storeAt("s3", p, "AWS_ACCESS_KEY_ID="+User, "AWS_SECRET_ACCESS_KEY="+Password, "AWS_SESSION_TOKEN=", "AWS_PROFILE=",
 		"AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE="+os.DevNull, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull)
 	return s, p.start("KILL", s.ready, args...)
