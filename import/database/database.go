@@ -1,0 +1,132 @@
+// Package database runs a recipe's query at PostgreSQL, MySQL, SQLite or an
+// ADBC driver, read-only and in one snapshot, and streams its rows as batches.
+//
+//	snapshot, err := database.Open(ctx, database.Config{Location: "postgres://me@db/shop", Via: "SHOP_PASSWORD"})
+//	rows, err := snapshot.Query(ctx, database.Query{SQL: "SELECT * FROM orders"})
+//
+// A backend describes a query's columns and decodes rows into types close to
+// its own. The rest is shared: settling types, converting, and matching keys.
+package database
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"landfall/import/source"
+)
+
+const (
+	connectTimeout = 10 * time.Second // for a server, or for a lock on a SQLite file
+	closeTimeout   = 300 * time.Millisecond
+)
+
+const sqliteScheme = "sqlite:"
+
+// Config is a source's settings.
+type Config struct {
+	Location string
+	Via      string // the environment variable that holds the password
+	Driver   string // the name or path of an ADBC driver
+}
+
+// backend is one connection, inside one read-only transaction.
+type backend interface {
+	// describe refuses anything but one query, and returns its columns.
+	describe(ctx context.Context, sql string) ([]native, error)
+	// read appends the selected rows to a filler.
+	read(ctx context.Context, s selection, to *filler) error
+	close() error
+}
+
+type opener func(ctx context.Context, location, password string) (backend, error)
+
+func openerFor(location, driver string) (opener, error) {
+	scheme, _, _ := strings.Cut(location, "://")
+	switch {
+	case driver != "":
+		return func(ctx context.Context, location, password string) (backend, error) {
+			return openADBC(ctx, driver, location, password)
+		}, nil
+	case strings.HasPrefix(location, sqliteScheme):
+		return openSQLite, nil
+	case scheme == "postgres" || scheme == "postgresql":
+		return openPostgres, nil
+	case scheme == "mysql" || scheme == "mariadb":
+		return openMySQL, nil
+	default:
+		return nil, errors.New("a database's location starts with postgres://, mysql:// or sqlite:; for any other, name its ADBC driver with driver: '…'")
+	}
+}
+
+// Check refuses a location that no database could have. It does not connect.
+func Check(location, driver string) error {
+	if scheme, _, _ := strings.Cut(location, ":"); strings.Contains(scheme, "${") {
+		return nil
+	}
+	_, err := openerFor(location, driver)
+	return err
+}
+
+// Resolve makes the path of a SQLite location absolute, against dir.
+func Resolve(location, dir string) string {
+	path := sqlitePath(location)
+	if !strings.HasPrefix(location, sqliteScheme) || filepath.IsAbs(path) || strings.HasPrefix(path, "${") {
+		return location
+	}
+	return sqliteScheme + filepath.Join(dir, path)
+}
+
+// Open connects and begins a snapshot, which lasts until Close.
+func Open(ctx context.Context, config Config) (*Snapshot, error) {
+	location, err := source.Expand(config.Location)
+	if err != nil {
+		return nil, err
+	}
+	open, err := openerFor(location, config.Driver)
+	if err != nil {
+		return nil, err
+	}
+	password, set := os.LookupEnv(config.Via)
+	if config.Via != "" && !set {
+		return nil, fmt.Errorf("via names the environment variable %s, which is not set", config.Via)
+	}
+	s := &Snapshot{secrets: append(source.Secrets(location), password), surveys: map[string][]int64{}}
+	if s.backend, err = open(ctx, location, password); err != nil {
+		return nil, s.explain(ctx, err)
+	}
+	return s, nil
+}
+
+// withPassword returns a URL with its user's password set.
+func withPassword(location, password string) (*url.URL, error) {
+	u, err := url.Parse(location)
+	if err != nil {
+		// The parser's message would quote the location, which may hold a secret.
+		return nil, errors.New("the location is not a valid URL: write scheme://user@host:port/database")
+	}
+	if password != "" {
+		u.User = url.UserPassword(u.User.Username(), password)
+	}
+	return u, nil
+}
+
+// redact hides secrets, as written and as escaped in a URL, from a driver's message.
+func redact(err error, secrets []string) error {
+	message := err.Error()
+	for _, secret := range secrets {
+		if secret != "" {
+			escaped := url.UserPassword("", secret).String()[1:]
+			message = strings.NewReplacer(escaped, "***", secret, "***").Replace(message)
+		}
+	}
+	if message == err.Error() {
+		return err
+	}
+	return errors.New(message)
+}

@@ -1,0 +1,105 @@
+package database
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"landfall/import/convert"
+	"landfall/lake/column"
+)
+
+// maxCondition keeps a statement under MySQL's smallest usual packet limit, 16 MB.
+const maxCondition = 12 << 20 // bytes
+
+// keySet is the keys that a Fetch wants. The database is asked for at least
+// their rows, by a list of values for each key column, and the rest are dropped
+// here. So a key that SQL cannot name, such as one that is NULL only because it
+// did not convert, costs time and never a row.
+type keySet struct {
+	condition string
+	fields    []column.Field // without names, to keep spellings short
+	at        []int          // positions in the selection
+	spellings map[string]struct{}
+}
+
+func newKeySet(columns []origin, key []column.Field, keys column.Batch) (*keySet, error) {
+	set := &keySet{spellings: make(map[string]struct{}, keys.Rows)}
+	fields, room := selection{columns: columns}.fields(), maxCondition
+	var conditions []string
+	for i, f := range key {
+		at := column.Index(fields, f.Name)
+		if at < 0 || !fields[at].Type.Equal(f.Type) {
+			return nil, fmt.Errorf("the query has no key column %s of type %s", column.QuoteName(f.Name), f.Type)
+		}
+		set.at, set.fields = append(set.at, at), append(set.fields, column.Field{Type: f.Type})
+		if condition := columns[at].isAnyOf(keys.Columns[i]); condition != "" && len(condition) < room {
+			conditions, room = append(conditions, condition), room-len(condition)
+		}
+	}
+	set.condition = strings.Join(conditions, " AND ")
+	var spelling []byte
+	for row := range keys.Rows {
+		spelling = convert.AppendRecord(spelling[:0], set.fields, keys.Columns, row)
+		set.spellings[string(spelling)] = struct{}{}
+	}
+	return set, nil
+}
+
+// isAnyOf returns a condition that every row with one of the values meets, or "".
+func (o origin) isAnyOf(values arrow.Array) string {
+	if values.Len() == 0 {
+		return "1 = 0"
+	}
+	if o.literal == nil || values.NullN() > 0 {
+		return ""
+	}
+	literals, seen := make([]string, 0, values.Len()), make(map[string]bool, values.Len())
+	for row := range values.Len() {
+		literal, ok := o.literal(keyText(o.Type, values, row))
+		if !ok {
+			return ""
+		}
+		if !seen[literal] {
+			literals, seen[literal] = append(literals, literal), true
+		}
+	}
+	condition := o.expr + " IN (" + strings.Join(literals, ",") + ")"
+	if o.orElse != "" {
+		return "(" + condition + " OR " + o.orElse + ")"
+	}
+	return condition
+}
+
+func keyText(t column.Type, values arrow.Array, row int) string {
+	if t.Kind.IsBytes() {
+		offsets, data := column.Bytes(values)
+		return string(data[offsets[row]:offsets[row+1]])
+	}
+	return convert.Text(t, values, row)
+}
+
+// rowsIn returns the rows of a batch whose keys are in the set.
+func (k *keySet) rowsIn(batch column.Batch) (rows []int) {
+	columns := make([]arrow.Array, len(k.at))
+	for i, at := range k.at {
+		columns[i] = batch.Columns[at]
+	}
+	var spelling []byte
+	for row := range batch.Rows {
+		spelling = convert.AppendRecord(spelling[:0], k.fields, columns, row)
+		if _, ok := k.spellings[string(spelling)]; ok {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func numberLiteral(text string) (string, bool) { return text, true }
+
+// momentLiteral takes the dates and timestamps of years 1 to 9999, which every
+// database spells alike. Sessions are in UTC.
+func momentLiteral(text string) (string, bool) {
+	return column.QuoteText(strings.TrimSuffix(text, "+00")), strings.IndexByte(text, '-') == 4 && text[:4] != "0000"
+}

@@ -1,0 +1,141 @@
+package database
+
+import (
+	"database/sql/driver"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"landfall/import/convert"
+	"landfall/lake/column"
+)
+
+type mysqlColumn struct {
+	label, typeName  string
+	precision, scale int
+}
+
+func mysqlColumns(rows driver.Rows) []mysqlColumn {
+	columns := make([]mysqlColumn, len(rows.Columns()))
+	for i, name := range rows.Columns() {
+		precision, scale, _ := rows.(driver.RowsColumnTypePrecisionScale).ColumnTypePrecisionScale(i)
+		typeName := rows.(driver.RowsColumnTypeDatabaseTypeName).ColumnTypeDatabaseTypeName(i)
+		columns[i] = mysqlColumn{name, typeName, int(precision), int(scale)}
+	}
+	return columns
+}
+
+func (c mysqlColumn) name() string { return c.label }
+
+func (c mysqlColumn) kind() column.Kind {
+	if name, unsigned := strings.CutPrefix(c.typeName, "UNSIGNED "); unsigned {
+		return mysqlColumn{typeName: name}.kind() - column.Int8 + column.Uint8
+	}
+	switch c.typeName {
+	case "TINYINT":
+		return column.Int8
+	case "SMALLINT", "YEAR":
+		return column.Int16
+	case "MEDIUMINT", "INT":
+		return column.Int32
+	case "BIGINT":
+		return column.Int64
+	case "BIT":
+		return column.Uint64
+	case "FLOAT":
+		return column.Float
+	case "DOUBLE":
+		return column.Double
+	case "DECIMAL":
+		return column.Decimal
+	case "DATE":
+		return column.Date
+	case "TIME":
+		return column.Time
+	case "DATETIME":
+		return column.Timestamp
+	case "TIMESTAMP":
+		return column.TimestampTZ
+	case "JSON":
+		return column.JSON
+	case "UUID":
+		return column.UUID
+	case "BINARY", "VARBINARY", "TINYBLOB", "BLOB", "MEDIUMBLOB", "LONGBLOB", "GEOMETRY", "VECTOR":
+		return column.Blob
+	default:
+		return column.Varchar
+	}
+}
+
+// measures is for the likes of DECIMAL(65,30), whose places would leave too few digits before the point.
+func (c mysqlColumn) measures(at slot) []origin {
+	if c.kind() != column.Decimal || c.precision <= column.MaxPrecision || c.scale <= 18 || at.isDeclared() {
+		return nil
+	}
+	return []origin{
+		valueMeasure("CAST(max(length(floor(abs(%s)))) AS SIGNED)", at.ref),
+		valueMeasure("CAST(max(length(trim(TRAILING '0' FROM substring_index(%s, '.', -1)))) AS SIGNED)", at.ref),
+	}
+}
+
+func (c mysqlColumn) origin(at slot, measured []int64) origin {
+	t := c.kind().Type()
+	o := valueOrigin(at.ref, t, column.Varchar, putText)
+	switch kind := t.Kind; {
+	case c.typeName == "BIT":
+		return valueOrigin(at.ref, t, kind, putBits)
+	case kind == column.Uint64:
+		o.wire, o.fromValue, o.literal = t, putUnsigned, numberLiteral
+	case kind.IsInteger():
+		o.wire, o.fromValue, o.literal = column.Int64.Type(), putInteger, numberLiteral
+	case kind == column.Float:
+		o.wire, o.fromValue = t, putFloat
+	case kind == column.Double:
+		o.wire, o.fromValue = t, putDouble
+	case kind == column.Decimal && len(measured) > 0:
+		o.Type, o.literal = fitDecimal(int(measured[0]), int(measured[1]), at.known), numberLiteral
+	case kind == column.Decimal:
+		o.Type, o.literal = column.DecimalOf(min(max(c.precision, c.scale, 1), column.MaxPrecision), c.scale), numberLiteral
+	case kind == column.Date, kind == column.Timestamp, kind == column.TimestampTZ:
+		o.literal = momentLiteral
+	case kind == column.JSON:
+		o.wire, o.fromValue = t, putJSON
+	case kind == column.Blob:
+		o.wire, o.fromValue = t, putBytes
+		o.literal = func(blob string) (string, bool) { return fmt.Sprintf("X'%x'", blob), c.typeName != "GEOMETRY" }
+	case kind == column.Varchar, kind == column.UUID:
+		// In hexadecimal, no SQL mode can change what the text means.
+		o.literal = func(text string) (string, bool) { return fmt.Sprintf("_utf8mb4 X'%x'", text), true }
+	}
+	return o
+}
+
+func putFloat(to *convert.Sink, value driver.Value) {
+	if x, ok := value.(float32); ok {
+		column.Append(to.Buffer, x)
+	} else {
+		refuseValue(to, value, "is not a FLOAT")
+	}
+}
+
+func putUnsigned(to *convert.Sink, value driver.Value) {
+	var room [20]byte
+	if n, err := strconv.ParseUint(string(appendSpelling(room[:0], value)), 10, 64); err == nil {
+		column.Append(to.Buffer, n)
+	} else {
+		refuseValue(to, value, notANumber)
+	}
+}
+
+func putBits(to *convert.Sink, value driver.Value) {
+	bits, isBytes := value.([]byte)
+	if !isBytes {
+		putUnsigned(to, value)
+		return
+	}
+	var n uint64
+	for _, b := range bits {
+		n = n<<8 | uint64(b)
+	}
+	column.Append(to.Buffer, n)
+}

@@ -1,0 +1,196 @@
+package database
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"landfall/import/convert"
+	"landfall/import/read"
+	"landfall/lake/column"
+)
+
+// Rows is the result of a query. It is not safe for concurrent use.
+type Rows struct {
+	snapshot *Snapshot
+	selected selection
+	fields   []column.Field
+	casters  []*convert.Caster // nil where the wire type is the one delivered
+	wanted   *keySet           // nil for every row
+	kept     column.Buffers
+
+	ctx    context.Context
+	cancel context.CancelFunc
+	filler *filler // nil until the first Next
+	err    error   // why filler.full was closed
+	block  *block
+	batch  read.Batch
+	line   int64
+}
+
+func (s *Snapshot) rows(ctx context.Context, selected selection) (*Rows, error) {
+	r := &Rows{snapshot: s, selected: selected, fields: selected.fields(), casters: make([]*convert.Caster, len(selected.columns))}
+	for i, o := range selected.columns {
+		if o.wire.Equal(o.Type) {
+			continue
+		}
+		caster, err := convert.NewCaster(o.wire, o.Type)
+		if err != nil {
+			return nil, fmt.Errorf("column %s: %w", column.QuoteName(o.Name), err)
+		}
+		r.casters[i] = caster
+	}
+	r.kept = column.NewBuffers(r.fields)
+	r.ctx, r.cancel = context.WithCancel(ctx)
+	return r, nil
+}
+
+// Columns returns the names and types of the result.
+func (r *Rows) Columns() []column.Field { return r.fields }
+
+// Next returns some rows, valid until the next call, or io.EOF. Their Lines are
+// row numbers. A value that its column cannot hold is NULL and a Problem.
+func (r *Rows) Next() (*read.Batch, error) {
+	if r.filler == nil {
+		if err := r.start(); err != nil {
+			return nil, err
+		}
+	}
+	for {
+		if r.block != nil {
+			r.filler.recycle(r.block)
+		}
+		if r.block = <-r.filler.full; r.block == nil {
+			return nil, r.err
+		}
+		if err := r.ctx.Err(); err != nil {
+			return nil, err
+		}
+		if r.deliver(r.block); r.batch.Rows > 0 {
+			return &r.batch, nil
+		}
+	}
+}
+
+func (r *Rows) start() error {
+	s := r.snapshot
+	if !s.busy.TryLock() {
+		return errBusy
+	}
+	s.latest, r.filler = r, newFiller(r.ctx, r.selected.columns)
+	go func() {
+		defer close(r.filler.full)
+		defer s.busy.Unlock()
+		err := s.backend.read(r.ctx, r.selected, r.filler)
+		if err == nil {
+			err = r.filler.flush()
+		}
+		if r.err = io.EOF; err != nil {
+			r.err = s.explain(r.ctx, err)
+		}
+	}()
+	return nil
+}
+
+// Close stops the query, if it is still running.
+func (r *Rows) Close() error {
+	r.cancel()
+	if r.filler != nil {
+		for range r.filler.full {
+		}
+	}
+	return nil
+}
+
+// refusal is a value that a column cannot hold.
+type refusal struct {
+	convert.Failure
+	column int
+}
+
+// deliver makes the next batch from a block.
+func (r *Rows) deliver(b *block) {
+	rows := column.Batch{Rows: b.rows, Columns: make([]arrow.Array, len(b.sinks))}
+	var refusals []refusal
+	for i := range b.sinks {
+		var failures []convert.Failure
+		rows.Columns[i], failures = r.convert(i, &b.sinks[i])
+		for _, f := range failures {
+			refusals = append(refusals, refusal{f, i})
+		}
+	}
+	slices.SortStableFunc(refusals, func(x, y refusal) int { return x.Row - y.Row })
+	if r.wanted != nil {
+		rows, refusals = r.keepWanted(rows, refusals)
+	}
+	lines := r.batch.Lines[:0]
+	for range rows.Rows {
+		r.line++
+		lines = append(lines, r.line)
+	}
+	raw := func(row int) []byte { return r.raw(rows, refusals, row) }
+	r.batch = read.Batch{Batch: rows, Lines: lines, RawOf: raw}
+	for _, f := range refusals {
+		r.batch.Problems = append(r.batch.Problems, read.Problem{
+			Rule: read.CastMismatch, Row: f.Row, Line: lines[f.Row], Column: r.fields[f.column].Name,
+			Value: f.Value, Raw: string(raw(f.Row)), Message: f.Reason,
+		})
+	}
+}
+
+func (r *Rows) convert(i int, sink *convert.Sink) (arrow.Array, []convert.Failure) {
+	wire := sink.Array()
+	if r.casters[i] == nil {
+		return wire, sink.Failures
+	}
+	values, failures := r.casters[i].Cast(wire)
+	// In a file NA spells NULL, but a database has a NULL of its own.
+	if o := r.selected.columns[i]; !o.declared && values.NullN() > wire.NullN()+len(failures) {
+		failures = slices.Clone(failures)
+		for row := range values.Len() {
+			if values.IsNull(row) && wire.IsValid(row) {
+				failures = append(failures, convert.Failure{Row: row, Value: convert.Text(o.wire, wire, row), Reason: "is not a " + o.Type.String()})
+			}
+		}
+		slices.SortStableFunc(failures, func(x, y convert.Failure) int { return x.Row - y.Row })
+		failures = slices.CompactFunc(failures, func(x, y convert.Failure) bool { return x.Row == y.Row })
+	}
+	return values, append(sink.Failures, failures...)
+}
+
+func (r *Rows) keepWanted(rows column.Batch, refusals []refusal) (column.Batch, []refusal) {
+	wanted := r.wanted.rowsIn(rows)
+	if len(wanted) == rows.Rows {
+		return rows, refusals
+	}
+	ranges := make([]column.Range, len(wanted))
+	for i, row := range wanted {
+		ranges[i] = column.Range{From: row, To: row + 1}
+	}
+	kept := refusals[:0]
+	for _, f := range refusals {
+		var found bool
+		if f.Row, found = slices.BinarySearch(wanted, f.Row); found {
+			kept = append(kept, f)
+		}
+	}
+	return r.kept.Take(rows, ranges), kept
+}
+
+// raw spells a row as a JSON object, with refused values as the database had them.
+func (r *Rows) raw(rows column.Batch, refusals []refusal, row int) []byte {
+	fields, one := slices.Clone(r.fields), slices.Clone(rows.Slice(row, row+1).Columns)
+	first, _ := slices.BinarySearchFunc(refusals, row, func(f refusal, row int) int { return f.Row - row })
+	for _, f := range refusals[first:] {
+		if f.Row != row {
+			break
+		}
+		text := column.NewBuffer(column.Varchar.Type())
+		text.AppendString(f.Value)
+		fields[f.column].Type, one[f.column] = text.Type, text.Array()
+	}
+	return convert.AppendRecord(nil, fields, one, 0)
+}

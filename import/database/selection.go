@@ -1,0 +1,134 @@
+package database
+
+import (
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"strings"
+
+	"landfall/import/convert"
+	"landfall/lake/column"
+)
+
+var (
+	errNotAQuery      = errors.New("a database source is read-only: its SQL must be one query, such as a SELECT")
+	errColumnsChanged = errors.New("the query's columns changed while it was being read")
+)
+
+// native is a result column as its database describes it.
+type native interface {
+	name() string
+	// measures returns the aggregates that settle a type which the database leaves open.
+	measures(slot) []origin
+	// origin says how to read the column, given the values of its measures.
+	origin(at slot, measured []int64) origin
+}
+
+// slot is a column's place in a query, and what the importer knows of it.
+type slot struct {
+	index           int
+	name, ref       string      // ref is its name in a wrapped query
+	declared, known column.Type // Invalid for none
+}
+
+func (at slot) isDeclared() bool { return at.declared.Kind != column.Invalid }
+
+// origin is how one column is read.
+type origin struct {
+	column.Field // as it is delivered
+	declared     bool
+	expr         string      // selects it from a wrapped query
+	wire         column.Type // what its decoder appends, and a Caster then converts
+
+	// The decoder that its backend uses. Neither is given a NULL.
+	fromBinary func(*convert.Sink, []byte)
+	fromValue  func(*convert.Sink, driver.Value)
+
+	// literal writes a value's text as SQL that equals it, if it can. It is nil
+	// when the database would not compare values as they are delivered.
+	literal func(text string) (string, bool)
+	orElse  string // a condition for the rows that literals cannot match
+}
+
+// finish gives an origin its name and its declared type.
+func (at slot) finish(o origin) origin {
+	o.Name, o.declared = at.name, at.isDeclared()
+	if o.declared && !at.declared.Equal(o.Type) {
+		if !isExactNumber(o.Type.Kind) || !isExactNumber(at.declared.Kind) {
+			o.literal = nil
+		}
+		o.Type = at.declared
+	}
+	return o
+}
+
+func isExactNumber(k column.Kind) bool { return k.IsInteger() || k == column.Decimal }
+
+// selection is some columns and rows of the user's query.
+type selection struct {
+	sql     string
+	width   int // columns in sql
+	columns []origin
+	whole   bool // columns are those of sql, in order
+	where   string
+}
+
+func reference(index int) string { return fmt.Sprintf("c%d", index+1) }
+
+// asSubquery makes anything but a query a syntax error. The line end closes any last comment.
+func asSubquery(sql string) string { return "SELECT * FROM (\n" + sql + "\n) landfall_query" }
+
+// prelude names the query and renames its columns by position, so that no
+// name needs quoting.
+func prelude(sql string, width int) string {
+	refs := make([]string, width)
+	for i := range refs {
+		refs[i] = reference(i)
+	}
+	return "WITH landfall_query(" + strings.Join(refs, ", ") + ") AS (\n" + sql + "\n) "
+}
+
+// wrapped returns the selection as one query, in SQL that every database shares.
+func (s selection) wrapped() string {
+	exprs := make([]string, len(s.columns))
+	for i, o := range s.columns {
+		exprs[i] = o.expr
+	}
+	query := prelude(s.sql, s.width) + "SELECT " + strings.Join(exprs, ", ") + " FROM landfall_query"
+	if s.where != "" {
+		query += " WHERE " + s.where
+	}
+	return query
+}
+
+// simplest returns the user's own SQL where that is all that is selected, since
+// a wrapped query may lose its ORDER BY.
+func (s selection) simplest() string {
+	if s.whole && s.where == "" {
+		return s.sql
+	}
+	return s.wrapped()
+}
+
+func (s selection) fields() []column.Field {
+	fields := make([]column.Field, len(s.columns))
+	for i, o := range s.columns {
+		fields[i] = o.Field
+	}
+	return fields
+}
+
+// fitDecimal returns the type for numbers of that many digits before and after
+// the point. It never narrows a known type, nor gives up its places.
+func fitDecimal(whole, places int, known column.Type) column.Type {
+	const short = 18
+	precision := short
+	if known.Kind == column.Decimal {
+		whole = min(whole, column.MaxPrecision-known.Scale)
+		places, precision = max(places, known.Scale), max(precision, known.Precision)
+	}
+	if whole+places > short || precision > short {
+		precision = column.MaxPrecision
+	}
+	return column.DecimalOf(precision, max(0, min(places, precision-whole)))
+}

@@ -1,0 +1,101 @@
+package database
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-sqlite3"
+)
+
+type sqlite struct{ conn *sqlite3.SQLiteConn }
+
+func sqlitePath(location string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(location, sqliteScheme), "//")
+}
+
+func openSQLite(ctx context.Context, location, _ string) (backend, error) {
+	path, err := filepath.Abs(sqlitePath(location))
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(path)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failed.Err
+	} else if err == nil && !info.Mode().IsRegular() {
+		err = errors.New("it is not a regular file")
+	}
+	// SQLite's own wait for a lock cannot be interrupted, so it waits in short turns.
+	for deadline := time.Now().Add(connectTimeout); err == nil; err = ctx.Err() {
+		var db *sqlite
+		if db, err = beginSQLite(path); err == nil {
+			return db, nil
+		}
+		if failed, _ := errors.AsType[sqlite3.Error](err); failed.Code != sqlite3.ErrBusy || time.Now().After(deadline) {
+			break
+		}
+	}
+	return nil, fmt.Errorf("cannot open the SQLite database %s: %w", path, err)
+}
+
+func beginSQLite(path string) (*sqlite, error) {
+	file := url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro&_query_only=true&_busy_timeout=200&_mutex=no"}
+	conn, err := new(sqlite3.SQLiteDriver).Open(file.String())
+	if err != nil {
+		return nil, err
+	}
+	db := &sqlite{conn.(*sqlite3.SQLiteConn)}
+	// The snapshot starts at the first read.
+	if _, err := db.conn.Exec("BEGIN; SELECT count(*) FROM sqlite_master", nil); err != nil {
+		return nil, errors.Join(err, db.close())
+	}
+	return db, nil
+}
+
+func (db *sqlite) describe(ctx context.Context, sql string) ([]native, error) {
+	// Preparing runs nothing, and gives errors in the terms of the user's own text.
+	statement, err := db.conn.PrepareContext(ctx, sql)
+	if err != nil {
+		return nil, fmt.Errorf("SQLite: %w", err)
+	}
+	statement.Close()
+	// Only a single query makes a subquery.
+	rows, err := db.conn.QueryContext(ctx, asSubquery(sql)+" LIMIT 0", nil)
+	if err != nil {
+		return nil, errNotAQuery
+	}
+	defer rows.Close()
+	names := rows.Columns()
+	natives := make([]native, len(names))
+	for i, name := range names {
+		// A subquery renames a repeat to name:1.
+		if first, ok := strings.CutSuffix(strings.TrimRight(name, "0123456789"), ":"); ok && slices.Contains(names[:i], first) {
+			name = first
+		}
+		natives[i] = newSQLiteColumn(name, rows.(*sqlite3.SQLiteRows).DeclTypes()[i])
+	}
+	return natives, nil
+}
+
+func (db *sqlite) read(ctx context.Context, s selection, to *filler) error {
+	// A unary plus hides a column's declared type, from which the driver would guess times and booleans.
+	s.columns = slices.Clone(s.columns)
+	for i := range s.columns {
+		s.columns[i].expr = "+" + s.columns[i].expr
+	}
+	rows, err := db.conn.QueryContext(ctx, s.wrapped(), nil)
+	if err != nil {
+		return fmt.Errorf("SQLite: %w", err)
+	}
+	defer rows.Close()
+	return fillFrom(rows, to)
+}
+
+func (db *sqlite) close() error { return db.conn.Close() }

@@ -1,0 +1,152 @@
+package database
+
+import (
+	"context"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"strconv"
+	"unicode/utf8"
+
+	"landfall/import/convert"
+	"landfall/lake/column"
+)
+
+const passwordHint = "; put the password in an environment variable, and name that with via"
+
+// networkCause returns why a server could not be reached, without its address.
+func networkCause(err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return errors.New("it did not answer in time")
+	}
+	if failed, ok := errors.AsType[*net.OpError](err); ok {
+		return failed.Err
+	}
+	return err
+}
+
+// fillFrom appends the rows of a database/sql driver.
+func fillFrom(rows driver.Rows, to *filler) error {
+	values := make([]driver.Value, len(rows.Columns()))
+	if len(values) != len(to.columns) {
+		return errColumnsChanged
+	}
+	for {
+		if err := rows.Next(values); err == io.EOF { //nolint:errorlint // a wrapped one is a dropped connection
+			return nil
+		} else if err != nil {
+			return err
+		}
+		bytes := 0
+		for i, value := range values {
+			sink := &to.sinks[i]
+			bytes -= len(sink.Data)
+			if value == nil {
+				sink.AppendNull()
+			} else {
+				to.columns[i].fromValue(sink, value)
+			}
+			bytes += len(sink.Data)
+		}
+		if err := to.endRow(bytes); err != nil {
+			return err
+		}
+	}
+}
+
+// valueOrigin reads a column that put appends as wire.
+func valueOrigin(expr string, t column.Type, wire column.Kind, put func(*convert.Sink, driver.Value)) origin {
+	return origin{Field: column.Field{Type: t}, expr: expr, wire: wire.Type(), fromValue: put}
+}
+
+func valueMeasure(format, ref string) origin {
+	return valueOrigin(fmt.Sprintf(format, ref), column.Int64.Type(), column.Int64, putInteger)
+}
+
+// appendSpelling appends a value as text that loses nothing.
+func appendSpelling(dst []byte, value driver.Value) []byte {
+	switch v := value.(type) {
+	case string:
+		return append(dst, v...)
+	case []byte:
+		return append(dst, v...)
+	case int64:
+		return strconv.AppendInt(dst, v, 10)
+	case float64:
+		if size := math.Abs(v); size == 0 || 1e-7 <= size && size < 1e21 {
+			return strconv.AppendFloat(dst, v, 'f', -1, 64)
+		}
+	}
+	return fmt.Append(dst, value)
+}
+
+func refuseValue(to *convert.Sink, value driver.Value, reason string) {
+	text := appendSpelling(nil, value)
+	if !utf8.Valid(text) {
+		blob := column.NewBuffer(column.Blob.Type())
+		blob.AppendBytes(text)
+		text = []byte(convert.Text(blob.Type, blob.Array(), 0))
+	}
+	to.Refuse(string(text), reason)
+}
+
+const notANumber = "is not a number; declare the column as VARCHAR to keep it"
+
+func putInteger(to *convert.Sink, value driver.Value) {
+	switch v := value.(type) {
+	case int64:
+		column.Append(to.Buffer, v)
+	case float64:
+		if v == math.Trunc(v) && math.Abs(v) < 1<<63 {
+			column.Append(to.Buffer, int64(v))
+		} else {
+			refuseValue(to, v, "is not a whole number that a BIGINT holds; declare the column's type")
+		}
+	default:
+		refuseValue(to, v, notANumber)
+	}
+}
+
+func putDouble(to *convert.Sink, value driver.Value) {
+	switch v := value.(type) {
+	case float64:
+		column.Append(to.Buffer, v)
+	case float32:
+		column.Append(to.Buffer, float64(v))
+	case int64:
+		if x := float64(v); x < 1<<63 && int64(x) == v {
+			column.Append(to.Buffer, x)
+		} else {
+			refuseValue(to, v, "has more digits than a DOUBLE holds; declare the column as a DECIMAL")
+		}
+	default:
+		refuseValue(to, v, notANumber)
+	}
+}
+
+func putBytes(to *convert.Sink, value driver.Value) {
+	to.Data = appendSpelling(to.Data, value)
+	to.EndValue()
+}
+
+func putJSON(to *convert.Sink, value driver.Value) {
+	if text := appendSpelling(nil, value); utf8.Valid(text) && json.Valid(text) {
+		to.AppendBytes(text)
+	} else {
+		refuseValue(to, value, "is not JSON; declare the column as VARCHAR to keep it")
+	}
+}
+
+func putText(to *convert.Sink, value driver.Value) {
+	start := len(to.Data)
+	if to.Data = appendSpelling(to.Data, value); utf8.Valid(to.Data[start:]) {
+		to.EndValue()
+		return
+	}
+	to.Data = to.Data[:start]
+	refuseValue(to, value, "is not UTF-8 text; declare the column as BLOB to keep it")
+}
