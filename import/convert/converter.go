@@ -174,7 +174,7 @@ func (c *Converter) convertFixed(cells *Cells, forms set, b *column.Buffer) {
 	first, width := b.Rows, c.target.Type.Kind.Width()
 	slots := column.Extend[byte](b, cells.Len())
 	c.rest = c.rest[:0]
-	if c.kernel != nil && (forms == setOf(Plain) || c.target.Reading == Reading{}) {
+	if c.kernel != nil && forms != 0 && (forms == setOf(Plain) || c.target.Reading == Reading{}) {
 		c.rest = c.kernel(text{unsafe.Pointer(unsafe.SliceData(cells.Data))}, cells.Spans, slots, c.rest)
 	} else {
 		for row := range cells.Spans {

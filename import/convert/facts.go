@@ -194,7 +194,7 @@ func (f *facts) addNumeral(text []byte, prior *Target) (vote, bool) {
 	hasComma := bytes.IndexByte(text, ',') >= 0
 	point, byPoint := parseNumber(text, '.', r.Thousands)
 	comma, byComma := point, byPoint
-	if hasComma || byPoint == (point.places > 0) {
+	if hasComma || bytes.IndexByte(text, '.') >= 0 {
 		comma, byComma = parseNumber(text, ',', r.Thousands)
 	}
 	if byPoint = byPoint && (prior.Declared || !point.isIdentifier()); byPoint {

@@ -70,17 +70,21 @@ func (t *powerTable) nearestDouble(w uint64, exponent int) (float64, fidelity) {
 	mantissa := high>>(10+top) + dropped>>63
 	x := math.Float64frombits(uint64(p.shift-zeros+int(top)+63+1022)<<52 + mantissa)
 
-	// Distances are in units of the last digit written, times the mantissa.
-	unit, written := float64(int64(mantissa)), float64(int64(w>>1))*2
-	off, reach, last := float64(int64(dropped))*-0x1p-64*written, written/2, float64(int64(w%10))
-	const slack = 1e-9
-	switch distance := math.Abs(off); {
-	case w < 1e15:
+	if w < 1e15 {
 		return x, roundTrip
-	case last == 0 || mantissa&(1<<52-1) == 0 || distance > unit*(1-slack):
+	}
+
+	// Distances are in units of the last digit written, times the mantissa.
+	unit, written, last := float64(int64(mantissa)), float64(int64(w>>1))*2, float64(int64(w%10))
+	off := float64(int64(dropped)) * -0x1p-64 * written
+	distance, slack := math.Abs(off), unit*1e-9
+	// The digits come back unless a nearer numeral, or a shorter one, gives this double.
+	margin := min(unit/2-distance, min(last*unit+off, (10-last)*unit-off)-written/2)
+	switch {
+	case last == 0 || mantissa&(1<<52-1) == 0 || distance > unit-slack || math.Abs(margin) < slack:
 		return x, unsure
-	case distance < unit*(0.5-slack) && min(last*unit+off, (10-last)*unit-off) > reach*(1+slack):
-		return x, roundTrip // no shorter numeral, and no nearer one, gives this double
+	case margin > 0:
+		return x, roundTrip
 	default:
 		return x, faithful
 	}

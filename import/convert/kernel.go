@@ -2,6 +2,7 @@ package convert
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -122,10 +123,18 @@ func copyText(cells *Cells, b *column.Buffer) {
 	}
 }
 
+// setNulls finds NULLs 64 rows at a time, since a branch for each would be mispredicted.
 func setNulls(spans []Span, b *column.Buffer, first int) {
-	for i, s := range spans {
-		if s.IsNull() {
-			b.SetNull(first + i)
+	for group := range slices.Chunk(spans, 64) {
+		var empty uint64
+		for i, s := range group {
+			empty |= (uint64(s.To-s.From) - 1) >> 63 << (i & 63)
 		}
+		for ; empty != 0; empty &= empty - 1 {
+			if i := bits.TrailingZeros64(empty); group[i] != EmptyText {
+				b.SetNull(first + i)
+			}
+		}
+		first += 64
 	}
 }

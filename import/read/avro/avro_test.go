@@ -36,7 +36,9 @@ func written(t *testing.T, codec ocf.CodecName, fields []string, rows ...row) st
 	return out.String()
 }
 
-func logical(base, name string) string { return fmt.Sprintf(`{"type":%q,"logicalType":%q}`, base, name) }
+func logical(base, name string) string {
+	return fmt.Sprintf(`{"type":%q,"logicalType":%q}`, base, name)
+}
 
 func TestTypes(t *testing.T) {
 	moment := time.Date(1969, 12, 31, 23, 59, 58, 500e6, time.UTC)

@@ -120,8 +120,8 @@ func (s *source) sniff(sample []byte, o *format.Options) {
 		s.delim = []byte(",")
 		candidates = slices.DeleteFunc([][]byte{{'\t'}, {'|'}, {';'}, {','}}, func(delim []byte) bool { return !bytes.Contains(sample, delim) })
 	}
-	onlyComma := len(candidates) == 1 && bytes.Equal(candidates[0], s.delim)
-	if onlyComma && !bytes.Contains(sample, append(s.delim, ' ')) && hasSeparator(sample, s.delim) {
+	if delim := evidentSeparator(sample, candidates); delim != nil {
+		s.delim = delim
 		return
 	}
 	var b table.Block
@@ -135,14 +135,27 @@ func (s *source) sniff(sample []byte, o *format.Options) {
 			s.dialect, bestWidth, bestScore = d, width, score
 		}
 	}
-	if bestWidth == 1 && o.Delim == "" && onlyComma && isDecimalCommas(sample) {
+	if bestWidth == 1 && o.Delim == "" && isDecimalCommas(sample) {
 		s.delim = []byte(";")
 	}
 }
 
-func hasSeparator(sample, delim []byte) bool {
-	line, _ := cutLine(sample)
-	return bytes.Contains(line, delim)
+// evidentSeparator spares most files a trial of each candidate. It returns the
+// only one in the first line, if no space follows it and the next lines have as many.
+func evidentSeparator(sample []byte, candidates [][]byte) []byte {
+	first, rest := cutLine(sample)
+	found := slices.DeleteFunc(slices.Clone(candidates), func(delim []byte) bool { return !bytes.Contains(first, delim) })
+	if len(found) != 1 || bytes.Contains(first, append(found[0], ' ')) {
+		return nil
+	}
+	for range 4 {
+		line, after := cutLine(rest)
+		if len(rest) > 0 && bytes.Count(line, found[0]) < bytes.Count(first, found[0]) {
+			return nil
+		}
+		rest = after
+	}
+	return found[0]
 }
 
 func (d *dialect) parseSample(sample []byte, b *table.Block) {

@@ -135,7 +135,7 @@ func (p *parser) quoted(from int) (span convert.Span, next int) {
 		case at == from:
 			return convert.EmptyText, at + 1
 		case escaped:
-			return p.unescape(p.block, convert.Span{From: uint32(from), To: uint32(at)}), at + 1
+			return p.unescape(convert.Span{From: uint32(from), To: uint32(at)}), at + 1
 		default:
 			return convert.Span{From: uint32(from), To: uint32(at)}, at + 1
 		}
@@ -144,11 +144,12 @@ func (p *parser) quoted(from int) (span convert.Span, next int) {
 }
 
 // unescape stores a copy of a value with its escapes undone, so that the raw text stays whole.
-func (d *dialect) unescape(b *table.Block, s convert.Span) convert.Span {
+func (p *parser) unescape(s convert.Span) convert.Span {
+	b := p.block
 	b.Data, s = convert.Store(b.Data, b.Data[s.From:s.To])
 	text, size := b.Data[s.From:], 0
 	for at := 0; at < len(text); at++ {
-		if c := text[at]; (c == d.escape[0] || c == d.quote[0]) && at+1 < len(text) && (text[at+1] == d.quote[0] || text[at+1] == c) {
+		if c := text[at]; (c == p.escape[0] || c == p.quote[0]) && at+1 < len(text) && (text[at+1] == p.quote[0] || text[at+1] == c) {
 			at++
 		}
 		text[size] = text[at]

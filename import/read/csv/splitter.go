@@ -19,20 +19,20 @@ type masks struct {
 	delims uint64 // then every end of a field
 	quotes uint64 // then every end of a record
 	lf     uint64 // then every end of a line
-	cr     uint64
+	cr     uint64 // then the second of each doubled quote
 }
 
 // splitter finds the cells of one block with masks.
 type splitter struct {
 	*dialect
-	block   *table.Block
-	masks   []masks  // of the text from convert.Pad on; none if a parser has done the work
-	escapes []uint32 // where a quote is written twice
-	line    int64    // of the block's start
-	end     int
-	fields  int
+	block  *table.Block
+	masks  []masks // of the text from convert.Pad on; none if a parser has done the work
+	line   int64   // of the block's start
+	end    int
+	fields int
 
 	ascii, quoted bool
+	doubled       uint64 // not 0 if any quote is
 }
 
 // scan marks the block's records, and returns where the last one that it may
@@ -61,7 +61,7 @@ func (sp *splitter) scan(eof bool, atLeast, after int) (end int, lines int64, ok
 
 // resolve narrows the masks to what lies outside quotes.
 func (sp *splitter) resolve(text []byte) (regular, open bool) {
-	sp.escapes, sp.quoted = sp.escapes[:0], false
+	sp.doubled, sp.quoted = 0, false
 	var inside, closed uint64 // at the end of the word before: all ones, and one
 	for i := range sp.masks {
 		m := &sp.masks[i]
@@ -74,7 +74,7 @@ func (sp *splitter) resolve(text []byte) (regular, open bool) {
 			ends |= m.cr &^ nextLF
 		}
 		if m.quotes|inside|closed == 0 {
-			m.delims, m.quotes, m.lf = m.delims|ends, ends, ends
+			*m = masks{delims: m.delims | ends, quotes: ends, lf: ends}
 			continue
 		}
 		quotes, within := sp.realQuotes(text, i, inside, closed)
@@ -82,11 +82,9 @@ func (sp *splitter) resolve(text []byte) (regular, open bool) {
 		if afterClosing&^(quotes|m.delims|m.lf|m.cr) != 0 {
 			return false, false
 		}
-		for doubled := afterClosing & quotes; doubled != 0; doubled &= doubled - 1 {
-			sp.escapes = append(sp.escapes, uint32(convert.Pad+i*word+bits.TrailingZeros64(doubled)))
-		}
 		inside, closed, sp.quoted = uint64(int64(within)>>63), (quotes&^within)>>63, true
-		m.delims, m.quotes, m.lf = (m.delims|ends)&^within, ends&^within, ends
+		*m = masks{delims: (m.delims | ends) &^ within, quotes: ends &^ within, lf: ends, cr: afterClosing & quotes}
+		sp.doubled |= m.cr
 	}
 	return true, inside != 0
 }
@@ -157,7 +155,7 @@ func (sp *splitter) truncate(size int) (lines int64) {
 	sp.masks = sp.masks[:(size+word-1)/word]
 	if size%word != 0 {
 		m, keep := &sp.masks[size/word], uint64(1)<<(size%word)-1
-		m.delims, m.quotes, m.lf = m.delims&keep, m.quotes&keep, m.lf&keep
+		*m = masks{m.delims & keep, m.quotes & keep, m.lf & keep, m.cr & keep}
 	}
 	fields := 0
 	for i := range sp.masks {
@@ -181,7 +179,10 @@ func (sp *splitter) Split() {
 			sp.dropSpaces()
 		}
 		if sp.quoted {
-			sp.dropQuotes()
+			dropQuotes(b.Data, b.Cells, sp.quote[0])
+		}
+		if sp.doubled != 0 {
+			sp.undouble()
 		}
 	}
 	if !sp.ascii && !validUTF8(b.Data[convert.Pad:sp.end]) {
@@ -224,27 +225,45 @@ func (sp *splitter) dropSpaces() {
 	}
 }
 
-func (sp *splitter) dropQuotes() {
-	b := sp.block
-	cells, data, quote := b.Cells, b.Data, sp.quote[0]
-	escapes := append(sp.escapes, ^uint32(0))
-	sp.escapes = escapes
+func dropQuotes(data []byte, cells []convert.Span, quote byte) {
 	for i, s := range cells {
-		var quoted uint32
-		if data[s.From] == quote {
-			quoted = 1
-		}
+		quoted := (uint32(data[s.From]^quote) - 1) >> 31
 		s.From, s.To = s.From+quoted, s.To-quoted
-		if escapes[0] < s.To {
-			for escapes[0] < s.To {
-				escapes = escapes[1:]
-			}
-			s = sp.unescape(b, s)
-		} else if s.To-s.From|(quoted^1) == 0 {
-			s = convert.EmptyText
+		if cells[i] = s; s.To-s.From|(quoted^1) == 0 {
+			cells[i] = convert.EmptyText
 		}
-		cells[i] = s
 	}
+}
+
+// undouble points each cell that has doubled quotes at a copy without them, so
+// that the raw text stays whole.
+func (sp *splitter) undouble() {
+	b := sp.block
+	data := slices.Grow(b.Data, sp.end+convert.Pad)
+	var cell *convert.Span
+	var left convert.Span // of cell, what is still to be copied
+	finish := func() {
+		if cell != nil {
+			data = append(data, data[left.From:left.To]...)
+			cell.To = uint32(len(data))
+		}
+	}
+	fields := 0
+	for i := range sp.masks {
+		m := &sp.masks[i]
+		for doubled := m.cr; doubled != 0; doubled &= doubled - 1 {
+			at := uint32(convert.Pad + i*word + bits.TrailingZeros64(doubled))
+			if at > left.To {
+				finish()
+				cell = &b.Cells[fields+bits.OnesCount64(m.delims&(doubled^(doubled-1)))]
+				left, cell.From = *cell, uint32(len(data))
+			}
+			data, left.From = append(data, data[left.From:at]...), at+1
+		}
+		fields += bits.OnesCount64(m.delims)
+	}
+	finish()
+	b.Data = data
 }
 
 func (sp *splitter) faultEncoding() {

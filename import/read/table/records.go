@@ -47,7 +47,7 @@ func (b *Block) Blank(r Record) bool { return r.Fault == "" && b.allBlank(b.cell
 
 func (b *Block) allBlank(cells []convert.Span) bool {
 	for _, s := range cells {
-		if s == convert.EmptyText || len(bytes.Trim(b.text(s), " \t")) > 0 || b.isQuoted(s) {
+		if s.From < s.To && b.Data[s.From] > ' ' || s == convert.EmptyText || len(bytes.Trim(b.text(s), " \t")) > 0 || b.isQuoted(s) {
 			return false
 		}
 	}

@@ -1,0 +1,232 @@
+package convert
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"landfall/lake/column"
+)
+
+func seededRandom(t *testing.T) *rand.Rand {
+	seed := rand.Uint64()
+	t.Logf("seed %d", seed)
+	return rand.New(rand.NewPCG(seed, 0))
+}
+
+func cellsOf(values ...string) *Cells {
+	cells := &Cells{}
+	for _, value := range values {
+		cells.Append([]byte(value), Plain)
+	}
+	return cells
+}
+
+func typeNamed(t testing.TB, sql string) column.Type {
+	parsed, err := column.Parse(sql)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return parsed
+}
+
+// converted returns each value as it lands, or "!" and why it does not.
+func converted(c *Converter, cells *Cells) []string {
+	b := column.NewBuffer(c.target.Type)
+	failures := c.Convert(cells, b)
+	values, texts := b.Array(), make([]string, cells.Len())
+	for row := range texts {
+		if texts[row] = "NULL"; values.IsValid(row) {
+			texts[row] = Text(b.Type, values, row)
+		}
+	}
+	for _, f := range failures {
+		texts[f.Row] = "!" + f.Reason
+	}
+	return texts
+}
+
+func TestDeclaredTypesLoseNothing(t *testing.T) {
+	for sql, cases := range map[string][]string{
+		"INTEGER": {
+			"12.0 => 12", "2.6 => !whole", "-2147483648 => -2147483648", "2147483648 => !range", "0042 => 42", "+7 => 7",
+			" 5  => 5", "1e3 => 1000", "NA => NULL", `\N => NULL`, " => NULL", "- => !number", "0x10 => !number",
+			"1,234 => !thousands", "1,234,567 => 1234567", "1,5 => !decimal_separator", "NaN => !DOUBLE", "1_000 => !number",
+		},
+		"UBIGINT":        {"18446744073709551615 => 18446744073709551615", "18446744073709551616 => !range", "-1 => !range"},
+		"BIGINT":         {"-9223372036854775808 => -9223372036854775808", "9223372036854775808 => !range", "1e99999 => !range"},
+		"DECIMAL(9,2)":   {"1.239 => !places", "1.230 => 1.23", "-.5 => -0.50", "9999999.99 => 9999999.99", "10000000 => !range", ". => !number"},
+		"DECIMAL(38,20)": {"123456789012345678.12345678901234567891 => 123456789012345678.12345678901234567891"},
+		"DOUBLE": {
+			"NaN => NaN", "-inf => -Infinity", "0.10000000000000001 => 0.1", "9007199254740993 => !digits", "1e400 => !digits",
+			"1e-400 => !digits", "5e-324 => 5e-324", "1.000000000000000056e-01 => 0.1", "-0.0 => -0.0",
+		},
+		"FLOAT":   {"0.1 => 0.1", "16777217 => !digits"},
+		"BOOLEAN": {"TRUE => true", "False => false", "0 => false", "yes => true", "2 => !BOOLEAN"},
+		"DATE": {
+			"2024-02-29 => 2024-02-29", "2023-02-29 => !calendar", "2025-13-01 => !calendar", "0001-01-01 => 0001-01-01",
+			"2025-01-31 00:00:00 => 2025-01-31", "2025-01-31 00:00:01 => !time of day", "2025/1/3 => 2025-01-03",
+			"31 Jan 2025 => 2025-01-31", "March 4, 2025 => 2025-03-04", "03.04.2025 => 2025-04-03", "03/04/2025 => !dateformat",
+		},
+		"TIME": {"9:05 => 09:05:00", "12:30:00 AM => 00:30:00", "25:00:00 => !time", "00:30:00+01:00 => 23:30:00"},
+		"TIMESTAMP": {
+			"2025-03-01T09:00:00+09:00 => 2025-03-01 00:00:00", "2025-03-01 09:00:00.25 -0330 => 2025-03-01 12:30:00.25",
+			"2025-03-01 => 2025-03-01 00:00:00", "2025-03-01 09:00:00.1234567 => !microsecond", "2025-03-01 23:59:60 => !timestamp",
+		},
+		"TIMESTAMP_NS": {"2025-03-01 09:00:00.123456789 => 2025-03-01 09:00:00.123456789", "2300-01-01 => !range"},
+		"INTERVAL":     {"1 year 2 days 03:04:05 => 1 year 2 days 03:04:05", "1.5 days => !INTERVAL", "3 => !INTERVAL"},
+		"UUID":         {"123E4567-E89B-12D3-A456-426614174000 => 123e4567-e89b-12d3-a456-426614174000", "123 => !UUID"},
+		"JSON":         {`{"a":1} => {"a":1}`, "{a => !JSON"},
+		"VARCHAR":      {"NA => NA", " a  =>  a "},
+		"INTEGER[]":    {"[1, null] => [1,null]", "[1.5] => !whole", "1 => !INTEGER[]"},
+	} {
+		for _, c := range cases {
+			text, want, _ := strings.Cut(c, " => ")
+			got := converted(NewConverter(Declared(typeNamed(t, sql))), cellsOf(text))[0]
+			if reason, fails := strings.CutPrefix(want, "!"); got != want && !(fails && got[0] == '!' && strings.Contains(got, reason)) {
+				t.Errorf("%q as %s: got %s, want %s", text, sql, got, want)
+			}
+		}
+	}
+}
+
+// randomValue returns a number or date in some spelling, now and then with a byte changed.
+func randomValue(r *rand.Rand) string {
+	digits := func(most int) string { return strconv.FormatUint(r.Uint64()%powersOfTen[1+r.IntN(most)], 10) }
+	sign := []string{"", "", "-"}[r.IntN(3)]
+	at := time.Unix(r.Int64N(9e9)-3e9, r.Int64N(1e6)*1000).In(time.FixedZone("", (r.IntN(48)-24)*1800))
+	text := []byte([]string{
+		sign + digits(19), sign + digits(5), sign + digits(5) + "." + digits(3), sign + digits(12) + "." + digits(19), "0.000" + digits(19),
+		digits(3) + "," + digits(3), digits(3) + ".123," + digits(2), digits(2) + ",345,678." + digits(2),
+		fmt.Sprint(r.NormFloat64()), fmt.Sprintf("%.*e", r.IntN(19), r.NormFloat64()*1e9), "true", "False",
+		at.Format(time.DateOnly), at.Format(time.DateTime), at.Format(time.RFC3339Nano), at.UTC().Format(time.RFC3339),
+		at.Format("02/01/2006"), at.Format("1/2/2006"), at.Format("2.1.2006 15:04:05"), at.Format("01/02/2006 15:04:05.000-07"),
+	}[r.IntN(20)])
+	if r.IntN(4) == 0 {
+		const noise = "0123456789-+.,:/ eT\x00\x14\xb0"
+		text[r.IntN(len(text))] = noise[r.IntN(len(noise))]
+		text = text[:len(text)-r.IntN(2)]
+	}
+	return string(text)
+}
+
+var kernelTypes = []string{"TINYINT", "UINTEGER", "BIGINT", "DECIMAL(4,1)", "DECIMAL(18,2)", "DECIMAL(38,18)", "DOUBLE", "DATE", "TIMESTAMP", "TIMESTAMPTZ", "BOOLEAN"}
+
+func checkKernels(t *testing.T, values ...string) {
+	cells := cellsOf(values...)
+	for _, sql := range kernelTypes {
+		for i, reading := range []Reading{{}, {}, {Marks: DecimalPoint, Order: MonthFirst}, {Marks: DecimalComma, Order: DayFirst}} {
+			target := Target{Type: typeNamed(t, sql), Reading: reading, Declared: i > 0}
+			slow := NewConverter(target)
+			slow.kernel = nil
+			got, want := converted(NewConverter(target), cells), converted(slow, cells)
+			for row := range got {
+				if got[row] != want[row] {
+					t.Fatalf("%q as %+v: the kernel gives %s, not %s", values[row], target, got[row], want[row])
+				}
+			}
+		}
+	}
+}
+
+func TestKernelsAgreeWithTheGeneralPath(t *testing.T) {
+	r, values := seededRandom(t), make([]string, 30_000)
+	for i := range values {
+		values[i] = randomValue(r)
+	}
+	checkKernels(t, values...)
+}
+
+func FuzzConvert(f *testing.F) {
+	for _, seed := range []string{"-1.250,50", "0.30000000000000004", "1.5e-07", "31/1/2025", "2025-03-01T09:00:00.5+09:00", "31 Jan 2025 1:05 PM"} {
+		f.Add(seed, "12")
+	}
+	f.Fuzz(func(t *testing.T, a, b string) {
+		checkKernels(t, a, b)
+		checkGuess(t, Inferred(Reading{}), []string{a, b}, 1)
+		for _, sql := range []string{"INTERVAL", "UUID", "BLOB", "TIME", "FLOAT", "MAP(INTEGER, DATE)"} {
+			converted(NewConverter(Declared(typeNamed(t, sql))), cellsOf(a, b))
+		}
+	})
+}
+
+func TestDoublesAgreeWithTheLibrary(t *testing.T) {
+	r := seededRandom(t)
+	for i := range 200_000 {
+		w, exponent := r.Uint64()%powersOfTen[15+i%5]+1, r.IntN(2*maxPower)-maxPower
+		if i%2 == 0 {
+			n, _ := parseNumber(fmt.Append(nil, math.Ldexp(r.Float64()+1, r.IntN(200)-100)), '.', "")
+			w, exponent = n.mantissa.LowBits(), n.exponent
+		}
+		n, _ := parseNumber(fmt.Appendf(nil, "%de%d", w, exponent), '.', "")
+		got, gotFidelity := powers().nearestDouble(n.mantissa.LowBits(), n.exponent)
+		if want, wantFidelity := n.floatSlowly(64); gotFidelity != unsure && (got != want || gotFidelity != wantFidelity) {
+			t.Fatalf("%de%d: got %v (%d), want %v (%d)", w, exponent, got, gotFidelity, want, wantFidelity)
+		}
+	}
+}
+
+func surveyOf(prior Target, values ...string) *Survey {
+	s := NewSurvey(prior, prior.Reading)
+	s.Add(cellsOf(values...), 0, []int64{1})
+	return s
+}
+
+func TestInference(t *testing.T) {
+	for values, want := range map[string]string{
+		"true|FALSE": "BOOLEAN", "true|1": "VARCHAR", "1|-9223372036854775808|NA": "BIGINT", "NA|": "VARCHAR",
+		"1|2.50": "DECIMAL(18,2)", "1.234": "DECIMAL(18,3)", "123456789012345678|0.5": "DECIMAL(38,1)",
+		"0.12345": "DOUBLE", "1e3": "DOUBLE", "1.5|NaN": "DOUBLE", "0.30000000000000004": "DOUBLE",
+		"0.1234567890123456789": "DECIMAL(38,19)", "9007199254740993|0.00001": "DECIMAL(38,5)", "9007199254740993|1e300": "VARCHAR",
+		"0042|1": "VARCHAR", "+4712345678": "VARCHAR", "9223372036854775808": "VARCHAR", "4.2|4.2.7": "VARCHAR",
+		"1,234": "VARCHAR", "1,234|1,5": "DECIMAL(18,3)", "1,234|1.5": "DECIMAL(18,1)", "1.234|1.234.567": "BIGINT",
+		"1.5|1,5": "VARCHAR", "1 250,50": "DECIMAL(18,2)", "1,2,3": "VARCHAR",
+		"2025-01-31|2025/01/31|31 Jan 2025|31.01.2025": "DATE", "03/04/2025": "VARCHAR", "03/04/2025|13/04/2025": "DATE",
+		"13/04/2025|04/13/2025": "VARCHAR", "2025-02-30": "VARCHAR", "09:00:00": "TIME", "2025-01-31|2025-01-31 09:00": "TIMESTAMP",
+		"2025-01-31T09:00:00Z": "TIMESTAMPTZ", "2025-01-31T09:00:00Z|2025-01-31 09:00:00": "VARCHAR", "2025-01-31 09:00:00.123456789": "VARCHAR",
+	} {
+		if got := surveyOf(Inferred(Reading{}), strings.Split(values, "|")...).Conclude().Type.String(); got != want {
+			t.Errorf("%s: got %s, want %s", values, got, want)
+		}
+	}
+}
+
+func TestAKnownNumberWidensOnlyIfItMust(t *testing.T) {
+	for _, c := range [][3]string{
+		{"BIGINT", "12.0", "BIGINT"}, {"BIGINT", "10.5|ten", "DECIMAL(18,1)"}, {"BIGINT", "0042|ten", "BIGINT"},
+		{"DECIMAL(18,2)", "1.5", "DECIMAL(18,2)"}, {"DECIMAL(18,2)", "0.123456", "DOUBLE"}, {"DECIMAL(18,2)", "12345678901234567", "DECIMAL(38,2)"},
+		{"DOUBLE", "1.5|0.1234567890123456789", "DECIMAL(38,19)"}, {"BIGINT", "9007199254740993|1e300", "BIGINT"},
+	} {
+		if got := surveyOf(Target{Type: typeNamed(t, c[0])}, strings.Split(c[1], "|")...).Conclude().Type.String(); got != c[2] {
+			t.Errorf("%s with %s: got %s, want %s", c[0], c[1], got, c[2])
+		}
+	}
+}
+
+// checkGuess requires that a guess from the first values stands only if all
+// values lead to it, and that an inferred type holds them all.
+func checkGuess(t *testing.T, prior Target, values []string, sampled int) {
+	sample, exact := surveyOf(prior, values[:sampled]...), surveyOf(prior, values...).Conclude()
+	guess := sample.Guess()
+	converted(guess, cellsOf(values...))
+	if !sample.Undecided() && !guess.Surprised() && !guess.target.Equal(exact) {
+		t.Fatalf("%q: the guess %+v stood, but all values give %+v", values, guess.target, exact)
+	}
+	failed := func(text string) bool { return strings.HasPrefix(text, "!it") }
+	if got := converted(NewConverter(exact), cellsOf(values...)); prior.Open && !prior.Declared && exact.Type.Kind != column.Varchar && slices.ContainsFunc(got, failed) {
+		t.Fatalf("%q as %+v: %q", values, exact, got)
+	}
+}
+
+func TestAWrongGuessIsAlwaysNoticed(t *testing.T) {
+	r := seededRandom(t)
+	priors := []Target{Inferred(Reading{}), Inferred(Reading{}), Declared(column.Double.Type()), Declared(column.Timestamp.Type()), {Type: column.Int64.Type()}}
+	for i := range 50_000 {
+		checkGuess(t, priors[i%len(priors)], []string{randomValue(r), randomValue(r), randomValue(r)}[:2+i%2], 1)
+	}
+}
