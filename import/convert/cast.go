@@ -97,21 +97,26 @@ func castThroughText(from, to column.Type) castFunc {
 	converter := NewConverter(Declared(to))
 	var cells Cells
 	var splitter Splitter
-	var text []byte
 	return func(to *Sink, values arrow.Array) {
-		cells.Reset()
-		for row := range values.Len() {
-			if values.IsNull(row) {
-				cells.PadTo(row + 1)
-				continue
-			}
-			text = spell(text[:0], from, values, row)
-			cells.Append(text, Plain)
-		}
-		spelled := &cells
+		spelled := Spelled(from, values, &cells)
 		if from.Kind == column.JSON {
 			spelled = splitter.parsed(spelled)
 		}
 		to.Failures = append(to.Failures, converter.Convert(spelled, to.Buffer)...)
 	}
+}
+
+// Spelled fills cells with the text of values, and returns them.
+func Spelled(t column.Type, values arrow.Array, cells *Cells) *Cells {
+	var text []byte
+	cells.Reset()
+	for row := range values.Len() {
+		if values.IsNull(row) {
+			cells.PadTo(row + 1)
+			continue
+		}
+		text = spell(text[:0], t, values, row)
+		cells.Append(text, Plain)
+	}
+	return cells
 }

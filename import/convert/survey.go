@@ -222,8 +222,6 @@ func (s *Survey) Conclude() Target { return s.conclude(0) }
 
 // conclude is Conclude for values inside that many lists.
 func (s *Survey) conclude(lists int) Target {
-	// The query engine's time to read a column doubles with each list inside a list.
-	const mostLists = 16
 	target := s.concludeOwn()
 	if target.Type.Kind == column.List && lists >= mostLists && s.infers() {
 		target.Type = column.JSON.Type()

@@ -83,3 +83,23 @@ func unifyNested(a, b column.Type) (column.Type, bool) {
 	}
 	return both, widens
 }
+
+// mostLists is how many lists may lie inside each other, since each doubles the
+// query engine's time to read a column.
+const mostLists = 16
+
+// Shallow returns t with JSON in place of the lists and maps that lie too deep.
+func Shallow(t column.Type) column.Type { return shallow(t, 0) }
+
+func shallow(t column.Type, lists int) column.Type {
+	if t.Kind == column.List || t.Kind == column.Map {
+		if lists++; lists > mostLists {
+			return column.JSON.Type()
+		}
+	}
+	t.Fields = slices.Clone(t.Fields)
+	for i, f := range t.Fields {
+		t.Fields[i].Type = shallow(f.Type, lists)
+	}
+	return t
+}

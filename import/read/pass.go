@@ -211,7 +211,9 @@ func (c *Cursor) cast(p piece, i int, o origin) (err error) {
 			out.stored = o.stored
 		}
 		var failures []convert.Failure
-		values, failures = out.caster.Cast(values)
+		if values, failures = out.caster.Cast(values); len(failures) > 0 && out.survey != nil && !out.exact {
+			return ErrGuess
+		}
 		c.report(out.Name, failures)
 	}
 	c.batch.Columns[i] = values

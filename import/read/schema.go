@@ -22,9 +22,10 @@ type schema struct {
 // slot is a column, and what is known of its values.
 type slot struct {
 	Column
-	survey *convert.Survey // of its text; nil for a column of typed files
+	survey *convert.Survey // of its text; nil for most columns of typed files
 	exact  bool            // the survey has seen every value
 	first  convert.Place   // where it first appears; File is -1 if it was known
+	mixed  bool            // typed files give it different types
 	joined bool            // it was not in the table, or in the first file
 }
 
@@ -158,9 +159,12 @@ func (s *Scan) unify(m *schema, file int, own []column.Field) {
 		c := &m.slots[i]
 		fixed := c.first.File < 0 && !s.Known.Columns[c.first.Position].Open
 		if c.survey = nil; c.Open {
-			c.Target = convert.Target{Type: f.Type}
+			c.Target = convert.Target{Type: convert.Shallow(f.Type)}
 		} else if both, widens := convert.Unify(c.Type, f.Type); widens || !fixed {
-			c.Target = convert.Target{Type: both}
+			c.mixed, c.Target = c.mixed || !c.Type.Equal(f.Type), convert.Target{Type: convert.Shallow(both)}
+		}
+		if c.mixed && c.Type.Kind == column.Double { // only the values can tell whether it holds them
+			c.survey = convert.NewSurvey(c.Target, convert.Reading{})
 		}
 	}
 }

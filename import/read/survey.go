@@ -73,6 +73,8 @@ func (f *findings) add(p piece) {
 	for i, survey := range f.surveys {
 		if cells := f.text(p, i); cells != nil {
 			survey.Add(cells, p.file, p.Lines)
+		} else if o := p.sources[i]; o.own >= 0 && o.stored.Kind.IsNumber() {
+			survey.Add(convert.Spelled(o.stored, p.Arrays[o.own], new(convert.Cells)), p.file, p.Lines)
 		}
 	}
 }
@@ -200,7 +202,7 @@ func (s *Scan) surveyPaths() {
 		}
 	}
 	for i, c := range m.slots {
-		if c.survey != nil {
+		if c.survey != nil && !c.mixed {
 			m.slots[i].Target, m.slots[i].exact = c.survey.Conclude(), true
 		}
 	}

@@ -109,6 +109,7 @@ func TestEveryTypeComesBack(t *testing.T) {
 
 func TestFilesThatDiffer(t *testing.T) {
 	conn := connect(t)
+	half, deep := copied(t, conn, "SELECT 1.5::DOUBLE AS n", ""), strings.Repeat("[", 18)+"1"+strings.Repeat("]", 18)
 	files := []string{
 		copied(t, conn, "SELECT 1::INTEGER AS n, 1.5::DECIMAL(4,1) AS d, DATE '2025-01-31' AS t, {a: 1} AS s, 1 AS x", ""),
 		copied(t, conn, "SELECT 'x' AS x, {b: 'y'} AS s, TIMESTAMP '2025-01-31 10:00:00' AS t, 0.25::DECIMAL(3,2) AS d, 5000000000 AS N", ""),
@@ -122,6 +123,15 @@ func TestFilesThatDiffer(t *testing.T) {
 		{
 			Name: "declared", Files: files, Only: []string{"d"}, Declared: map[string]string{"d": "DECIMAL(9,1)"},
 			Rows: []string{"1: 1.5", "1: NULL"}, Problems: []string{`1 cast_mismatch d 0.25 | {"x":"x","s":{"b":"y"},"t":`},
+		},
+		{Name: "numbers that a DOUBLE holds", Files: []string{half, copied(t, conn, "SELECT 2::BIGINT AS n", "")}, Columns: "n DOUBLE", Rows: []string{"1: 1.5", "1: 2.0"}},
+		{
+			Name: "numbers that it does not", Files: []string{half, copied(t, conn, "SELECT 9007199254740993 AS n", "")},
+			Columns: "n DECIMAL(38,1)", Rows: []string{"1: 1.5", "1: 9007199254740993.0"},
+		},
+		{
+			Name: "lists too deep to query", Files: []string{copied(t, conn, "SELECT "+deep+" AS l", "")},
+			Columns: "l JSON" + strings.Repeat("[]", 16), Rows: []string{"1: " + deep},
 		},
 		{Name: "no columns wanted", Files: files, Only: []string{}, Rows: []string{"1: ", "1: "}},
 	})
