@@ -1,14 +1,11 @@
 package storage
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path"
-
-	"gocloud.dev/blob"
-	"gocloud.dev/gcerrors"
 )
 
 // Read implements Store.
@@ -45,14 +42,12 @@ func (d Directory) Write(ctx context.Context, name string, content []byte, repla
 
 // Read implements Store.
 func (r *Remote) Read(ctx context.Context, name string) ([]byte, error) {
-	content, err := r.Bucket.ReadAll(ctx, name)
-	if gcerrors.Code(err) == gcerrors.NotFound {
-		return nil, &fs.PathError{Op: "read", Path: r.Bucket.URL + name, Err: fs.ErrNotExist}
-	}
-	return content, r.failure("read", name, err)
+	var content bytes.Buffer
+	err := r.bucket.Receive(ctx, name, &content)
+	return content.Bytes(), err
 }
 
 // Write implements Store.
 func (r *Remote) Write(ctx context.Context, name string, content []byte, replace bool) error {
-	return r.failure("write", name, r.Bucket.WriteAll(ctx, name, content, &blob.WriterOptions{IfNotExist: !replace}))
+	return r.bucket.Send(ctx, name, bytes.NewReader(content), replace)
 }
