@@ -1,0 +1,56 @@
+package session
+
+import (
+	"context"
+
+	"landfall/lake/column"
+	"landfall/record"
+)
+
+// Catalog is what a workspace holds, for completion and listings.
+type Catalog struct {
+	Datasets []record.Dataset
+	Sources  []record.Source
+	Tables   []Table
+}
+
+// Table is a landed table.
+type Table struct {
+	record.Table
+	Columns []column.Field
+}
+
+// Catalog reads the catalog, without starting the query engine.
+func (s *Session) Catalog(ctx context.Context) (Catalog, error) {
+	var catalog Catalog
+	err := s.lake.Record().View(ctx, func(tx *record.Tx) (err error) {
+		if catalog.Datasets, err = tx.Datasets(); err != nil {
+			return err
+		}
+		if catalog.Sources, err = tx.Sources(); err != nil {
+			return err
+		}
+		tables, err := tx.Tables()
+		if err != nil {
+			return err
+		}
+		for _, t := range tables {
+			stored, err := s.lake.Load(tx, t.LakeID)
+			if err != nil {
+				return err
+			}
+			catalog.Tables = append(catalog.Tables, Table{Table: t, Columns: stored.Columns})
+		}
+		return nil
+	})
+	return catalog, err
+}
+
+func datasetNames(tx *record.Tx) ([]string, error) {
+	datasets, err := tx.Datasets()
+	var names []string
+	for _, d := range datasets {
+		names = append(names, d.Name)
+	}
+	return names, err
+}

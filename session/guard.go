@@ -1,0 +1,194 @@
+package session
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"landfall/parser"
+)
+
+// The engine holds only views of landed tables, so SQL cannot write to one.
+// The guard says so in Landfall's terms, and stops what SQL could do: write
+// files in the workspace, load code, or make objects that would seem to last.
+
+const recipeHint = "tables come from recipes: change the source or the recipe and IMPORT, or work on a copy made with CREATE TEMP TABLE"
+
+// refused gives the hint for each kind of statement that is never run.
+var refused = map[string]string{
+	"install":    extensionHint,
+	"load":       extensionHint,
+	"force":      extensionHint,
+	"attach":     "read a database with DECLARE SOURCE name SET (type: relational_db, location: '…')",
+	"connect":    "read a database with DECLARE SOURCE name SET (type: relational_db, location: '…')",
+	"detach":     "DROP SOURCE forgets a database",
+	"export":     "write a table out with COPY (FROM name) TO 'file'",
+	"checkpoint": commitHint,
+	"begin":      commitHint,
+	"start":      commitHint,
+	"commit":     commitHint,
+	"end":        commitHint,
+	"rollback":   commitHint,
+	"abort":      commitHint,
+	"comment":    "describe a dataset with DECLARE DATASET name SET (purpose: '…')",
+}
+
+const (
+	extensionHint = "Landfall loads no extensions; it has its own readers for files, object stores and databases"
+	commitHint    = "every statement commits by itself; IMPORT a, b lands several tables in one commit"
+)
+
+// allowed lists the statements that need no more than a search for writes.
+var allowed = strings.Fields(`( select from with values table pivot unpivot pivot_wider pivot_longer describe desc summarize show
+	call execute deallocate analyze insert update delete merge truncate`)
+
+// guard returns an error if a statement may not run.
+func (s *Session) guard(ctx context.Context, sql string, code words) error {
+	first := code.at(0)
+	verb := strings.ToLower(first.Text)
+	if hint, ok := refused[verb]; ok {
+		return refusal(first.Start, hint, "%s is not available", strings.ToUpper(verb))
+	}
+	if err := s.guardWrites(ctx, code); err != nil {
+		return err
+	}
+	switch verb {
+	case "explain":
+		return s.guard(ctx, sql, explained(code))
+	case "prepare":
+		_, statement := code.after("as")
+		return s.guard(ctx, sql, statement)
+	case "create":
+		return s.guardCreate(ctx, code)
+	case "alter", "drop":
+		return s.guardChange(ctx, code)
+	case "set", "reset", "pragma":
+		return guardSetting(code)
+	case "copy":
+		return s.guardCopy(ctx, sql, code)
+	}
+	if first.Kind == parser.EndToken || slices.Contains(allowed, verb) {
+		return nil
+	}
+	return unknownStatement(first)
+}
+
+func unknownStatement(first parser.Token) error {
+	ours := strings.Fields("declare import probe verify vacuum use")
+	switch {
+	case first.Is(ours...):
+		return refusal(first.Start, "EXPLAIN takes a query, or IMPORT", "%s cannot stand inside another statement", strings.ToUpper(first.Text))
+	case first.Kind == parser.KeywordToken || first.Kind == parser.NameToken:
+		known := slices.Concat(ours, allowed, strings.Fields("explain create drop set copy"))
+		return refusal(first.Start, suggest(first.Text, upper(known)), "syntax error: no statement starts with %s", first.Text)
+	}
+	return refusal(first.Start, "", "syntax error: a statement starts with a keyword, such as SELECT")
+}
+
+func upper(texts []string) []string { return strings.Fields(strings.ToUpper(strings.Join(texts, " "))) }
+
+// explained returns the statement inside an EXPLAIN.
+func explained(code words) words {
+	code = code.skip("explain", "analyze", "analyse", "verbose")
+	if code.at(0).Is("(") && code.at(1).Is("analyze", "analyse", "format", "verbose") {
+		_, code = code.after(")")
+	}
+	return code
+}
+
+// guardWrites finds changes to rows, wherever in the statement they stand.
+func (s *Session) guardWrites(ctx context.Context, code words) error {
+	for i, t := range code {
+		var target words
+		switch starts := i == 0 || code[i-1].Is(")", "("); {
+		case t.Is("enable_logging", "enable_profiling") && code.at(i+1).Is("(") && !code.at(i+2).Is(")"):
+			return refusal(t.Start, "EXPLAIN ANALYZE shows where a query's time goes", "%s is not available", t.Text)
+		case t.Is("into") && i > 0 && code[i-1].Is("insert", "merge", "replace", "ignore"),
+			starts && t.Is("update") && code.at(i+1).IsName() && setFollows(code[i:]):
+			target = code.from(i + 1)
+		case starts && t.Is("delete") && code.at(i+1).Is("from"):
+			target = code.from(i + 2)
+		case i == 0 && t.Is("truncate"):
+			target = code.skip("truncate", "table")
+		default:
+			continue
+		}
+		if err := s.guardTarget(ctx, target); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// setFollows tells an UPDATE statement from a column or an alias named update.
+func setFollows(code words) bool {
+	const longestTarget = 9 // tokens, as in UPDATE a.b.c AS d SET
+	return slices.ContainsFunc(code[:min(len(code), longestTarget)], func(t parser.Token) bool { return t.Is("set") })
+}
+
+// guardTarget allows a write only to a TEMP table.
+func (s *Session) guardTarget(ctx context.Context, target words) error {
+	name := target.name()
+	if temporary, err := s.isTempTable(ctx, name); temporary || err != nil {
+		return err
+	}
+	if strings.EqualFold(name.Dataset, recordSchema) {
+		return refusal(target.at(0).Start, "only declarations and imports write to it", "cannot change %s: the record is read-only", name)
+	}
+	return refusal(target.at(0).Start, recipeHint, "cannot change %s: all but TEMP tables are read-only", name)
+}
+
+func (s *Session) guardCreate(ctx context.Context, code words) error {
+	rest := code.skip("create", "or", "replace", "local", "unique")
+	switch kind := rest.at(0); {
+	case kind.Is("temp", "temporary") && !rest.at(1).Is("secret", "schema"):
+		return nil
+	case kind.Is("index"):
+		_, table := rest.after("on")
+		return s.guardTarget(ctx, table)
+	case kind.Is("temp", "temporary", "persistent", "secret"):
+		return refusal(kind.Start, "object stores use their usual environment variables, and a database source uses via", "CREATE SECRET is not available")
+	case kind.Is("schema", "database", "dataset"):
+		return refusal(kind.Start, "write DECLARE DATASET name", "CREATE %s is not available", strings.ToUpper(kind.Text))
+	case kind.Is("source", "recipe"):
+		return refusal(kind.Start, "write DECLARE "+strings.ToUpper(kind.Text), "CREATE %s is not available", strings.ToUpper(kind.Text))
+	}
+	return refusal(rest.at(0).Start, "tables come from recipes: write DECLARE RECIPE name AS $$ query $$, or CREATE TEMP for what need not last",
+		"CREATE makes only TEMP objects")
+}
+
+func (s *Session) guardChange(ctx context.Context, code words) error {
+	verb, kind, target := code.at(0), code.at(1), code.from(2).skip("if", "exists")
+	switch {
+	case kind.Is("table"):
+		return s.guardTarget(ctx, target)
+	case kind.Is("schema", "database"):
+		return refusal(kind.Start, "write DECLARE DATASET or DROP DATASET", "%s is not available", strings.ToUpper(verb.Text+" "+kind.Text))
+	case kind.Is("recipe"):
+		return refusal(kind.Start, "DECLARE RECIPE changes a recipe, and DROP TABLE drops it with its table", "%s RECIPE is not available", strings.ToUpper(verb.Text))
+	case verb.Is("alter"):
+		return refusal(kind.Start, "declare or create it again", "ALTER changes only TEMP tables")
+	case kind.Is("view") && (s.temps[drops(code)] == nil || target.name().Dataset != "" && !target.at(0).Is("temp")):
+		if code.at(2).Is("if") && !target.at(0).Is(recordSchema) {
+			return nil // at most it drops the view that was made for this statement
+		}
+		return refusal(target.at(0).Start, "DROP TABLE drops a landed table", "%s is not a TEMP view", target.name())
+	}
+	return nil
+}
+
+// fixedSettings would write files, load code or undo what a session relies on.
+var fixedSettings = strings.Fields(`temp_directory profile_output profiling_output log_query_path logging_storage http_logging_output
+	home_directory secret_directory extension_directory extension_directories custom_extension_repository
+	autoinstall_extension_repository autoinstall_known_extensions autoload_known_extensions errors_as_json import_database copy_database`)
+
+func guardSetting(code words) error {
+	setting := code.from(1).skip("global", "session", "local").at(0)
+	switch name := strings.ToLower(setting.Value()); {
+	case name == "schema" || name == "search_path":
+		return refusal(setting.Start, "write USE dataset", "%s cannot be set", name)
+	case slices.Contains(fixedSettings, name):
+		return refusal(setting.Start, "Landfall manages the engine's files and extensions itself", "%s cannot be set", name)
+	}
+	return nil
+}

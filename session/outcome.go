@@ -1,0 +1,53 @@
+package session
+
+import (
+	"strings"
+	"time"
+
+	importer "landfall/import"
+	"landfall/lake/column"
+	"landfall/parser"
+	"landfall/session/output"
+)
+
+// topRules is how many broken rules an outcome lists.
+const topRules = 3
+
+func (s *Session) reportOutcomes(outcomes []importer.Outcome) {
+	for _, o := range outcomes {
+		name, held := s.short(parser.TableName{Dataset: o.Dataset, Name: o.Table}), output.Counted(o.TableRows, "row")
+		if o.Mode == "unchanged" {
+			s.say("%s: unchanged; holds %s", name, held)
+			continue
+		}
+		s.say("%s: %s, %s landed, %s rejected, %s superseded, %s removed; holds %s (%v)", name, o.Mode,
+			output.Count(o.LandedRows), output.Count(o.RejectedRows), output.Count(o.SupersededRows), output.Count(o.RemovedRows),
+			held, o.Duration.Round(time.Millisecond))
+		if len(o.Broken) > 0 {
+			s.reportBroken(o)
+		}
+	}
+}
+
+func (s *Session) reportBroken(o importer.Outcome) {
+	for _, broken := range o.Broken[:min(len(o.Broken), topRules)] {
+		rule := broken.Rule
+		if broken.Column != "" {
+			rule += " on " + broken.Column
+		}
+		s.say("  %s: %s", rule, output.Counted(broken.Rows, "row"))
+	}
+	if more := len(o.Broken) - topRules; more > 0 {
+		s.say("  and %d more", more)
+	}
+	s.say("  see: SELECT file, line, column_name, rule, value FROM record.rejects WHERE dataset = %s AND table_name = %s;",
+		column.QuoteText(o.Dataset), column.QuoteText(o.Table))
+}
+
+// short returns a table's name as the user would write it now.
+func (s *Session) short(table parser.TableName) string {
+	if strings.EqualFold(table.Dataset, s.dataset) {
+		table.Dataset = ""
+	}
+	return table.String()
+}

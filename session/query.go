@@ -1,0 +1,92 @@
+package session
+
+import (
+	"context"
+	"errors"
+
+	"landfall/lake/engine"
+	"landfall/parser"
+)
+
+// A consumer runs SQL that is ready for the engine, and takes its result.
+type consumer func(ctx context.Context, conn *engine.Conn, sql string) error
+
+func (s *Session) startEngine() error {
+	if s.db != nil {
+		return nil
+	}
+	db, err := engine.Open(engine.Config{Memory: s.options.Memory, Threads: s.options.Threads, TempDir: s.lake.TempDir()})
+	if err != nil {
+		return err
+	}
+	conn, err := db.Connect()
+	if err != nil {
+		return errors.Join(err, db.Close())
+	}
+	s.db, s.conn = db, conn
+	return nil
+}
+
+// query runs a statement in DuckDB's SQL.
+func (s *Session) query(ctx context.Context, sql string, use consumer) error {
+	if err := s.startEngine(); err != nil {
+		return err
+	}
+	code := words(parser.Code(sql))
+	if err := s.guard(ctx, sql, code); err != nil {
+		return err
+	}
+	names := namesIn(code)
+	reached := s.temps.reach(names)
+	views, err := s.mount(ctx, names)
+	if err != nil {
+		return err
+	}
+	defer views.close()
+	if !code.at(0).Is("drop", "deallocate") {
+		if err := s.redefine(ctx, reached, code, views); err != nil {
+			return err
+		}
+	}
+	bound, err := s.importer.Bind(ctx, s.db, sql)
+	if err != nil {
+		return err
+	}
+	defer bound.Close()
+	if err := use(ctx, s.conn, bound.SQL); err != nil {
+		return moved(views.explain(err), bound.Original)
+	}
+	s.temps.note(sql, code, s.dataset)
+	return nil
+}
+
+// redefine makes again the TEMP views and the like that read files, so that
+// they see the files as they are now.
+func (s *Session) redefine(ctx context.Context, reached []*definition, code words, views *views) error {
+	replaced, _ := defines(code)
+	for _, d := range reached {
+		if d.again == "" || d.object == replaced {
+			continue
+		}
+		bound, err := s.importer.Bind(ctx, s.db, d.again)
+		if err == nil {
+			views.releases = append(views.releases, bound.Close)
+			err = s.conn.Exec(ctx, bound.SQL)
+		}
+		if err != nil {
+			return withoutPlace(views.explain(err))
+		}
+	}
+	return nil
+}
+
+// probe runs recipe SQL on the importer's engine, since a recipe sees no
+// setting, variable or TEMP object.
+func (s *Session) probe(ctx context.Context, probe *parser.Probe, use consumer) error {
+	bound, err := s.importer.Probe(ctx, s.dataset, probe)
+	if err == nil {
+		defer bound.Close()
+		err = moved(placed(use(ctx, bound.Conn, bound.SQL)), bound.Original)
+	}
+	return moved(err, func(offset int) int { return probe.QueryOffset + offset })
+}

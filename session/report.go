@@ -1,0 +1,151 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"strings"
+	"syscall"
+
+	"landfall/lake/engine"
+	"landfall/parser"
+	"landfall/session/output"
+)
+
+// excerptWidth is how many bytes of a long line are shown on each side of an error.
+const excerptWidth = 60
+
+// A failure is an error with its place in a script.
+type failure struct {
+	cause  error
+	script string // its path, or ""
+	line   int    // on which the statement starts; 0 if it was typed
+	text   string // the statement
+}
+
+func (f *failure) Error() string { return f.cause.Error() }
+func (f *failure) Unwrap() error { return f.cause }
+
+// Locate gives an error a line in the script being run, unless it has one.
+func (s *Session) Locate(err error, line int) error { return s.locate(err, "", line) }
+
+func (s *Session) locate(err error, text string, line int) error {
+	if located := (*failure)(nil); err == nil || errors.As(err, &located) {
+		return err
+	}
+	if s.interactive && s.script == "" {
+		line = 0
+	}
+	return &failure{cause: err, script: s.script, line: line, text: text}
+}
+
+func refusal(offset int, hint, format string, args ...any) error {
+	return &parser.Error{Offset: offset, Message: fmt.Sprintf(format, args...), Hint: hint}
+}
+
+func suggest(name string, known []string) string {
+	if nearest := parser.Nearest(name, known); nearest != "" {
+		return "did you mean " + nearest + "?"
+	}
+	return ""
+}
+
+// placed gives an error of the engine's the type that Report can point at.
+func placed(err error) error {
+	if failure := (*engine.Error)(nil); errors.As(err, &failure) {
+		return &parser.Error{Offset: failure.Offset, Message: err.Error()}
+	}
+	return err
+}
+
+// moved maps the offset in an error from one text to another.
+func moved(err error, to func(offset int) int) error {
+	if fault := (*parser.Error)(nil); errors.As(err, &fault) && fault.Offset >= 0 {
+		fault.Offset = to(fault.Offset)
+	}
+	return err
+}
+
+// withoutPlace forgets an offset into a text that is not the user's statement.
+func withoutPlace(err error) error { return moved(err, func(int) int { return -1 }) }
+
+// secret matches what may be a password in a URL, a connection string or an option.
+var secret = regexp.MustCompile(`(?i)://[^/\s]*:.*@|:[^\s:]+@|\b(password|passwd|pwd|secret|token|sig|signature)\w*\s*[=:].*`)
+
+// Report writes an error as the user should see it: where, why and the fix.
+func Report(w io.Writer, err error) {
+	f := &failure{cause: err}
+	errors.As(err, &f)
+	switch {
+	case ClosedPipe(err):
+		return
+	case errors.Is(err, context.Canceled):
+		fmt.Fprintln(w, "interrupted")
+		return
+	}
+	message, hint, offset := f.cause.Error(), "", -1
+	if fault := (*parser.Error)(nil); errors.As(err, &fault) {
+		if fault.Offset <= len(f.text) && f.text != "" {
+			offset = fault.Offset
+		}
+		if cut, ok := strings.CutSuffix(message, "; "+fault.Hint); ok {
+			message, hint = cut, fault.Hint
+		}
+	}
+	palette := output.PaletteFor(w)
+	excerpt := f.excerpt(offset, palette)
+	if secret.MatchString(f.text) {
+		message, excerpt = secret.ReplaceAllString(message, "…"), ""
+	}
+	report := palette.Paint(output.Red, "error: ") + f.place(offset) + indent(output.EscapeLines(message)) + "\n" + excerpt
+	if hint != "" {
+		report += palette.Paint(output.Cyan, "hint: ") + output.Escape(hint) + "\n"
+	}
+	fmt.Fprint(w, report)
+}
+
+// indent sets the later lines of a message apart, so that none can pass for another message.
+func indent(message string) string { return strings.ReplaceAll(message, "\n", "\n  ") }
+
+func (f *failure) place(offset int) string {
+	if f.line == 0 {
+		return ""
+	}
+	place := fmt.Sprintf("line %d", f.line)
+	if below := strings.Count(f.text[:max(offset, 0)], "\n"); below > 0 {
+		place = fmt.Sprintf("line %d (in the statement at %s)", f.line+below, place)
+	}
+	if f.script != "" {
+		place = output.Escape(f.script) + ", " + place
+	}
+	return place + ": "
+}
+
+// excerpt returns the line of the statement that holds offset, and a caret under that place.
+func (f *failure) excerpt(offset int, palette output.Palette) string {
+	if offset < 0 {
+		return ""
+	}
+	before := f.text[strings.LastIndexByte(f.text[:offset], '\n')+1 : offset]
+	after, _, _ := strings.Cut(f.text[offset:], "\n")
+	if len(before) > excerptWidth {
+		before = "…" + strings.ToValidUTF8(before[len(before)-excerptWidth:], "")
+	}
+	if len(after) > excerptWidth {
+		after = strings.ToValidUTF8(after[:excerptWidth], "") + "…"
+	}
+	plain := strings.NewReplacer("\t", " ", "\r", "")
+	before, after = output.Escape(plain.Replace(before)), output.Escape(plain.Replace(after))
+	return "  " + before + after + "\n  " + strings.Repeat(" ", output.Width(before)) + palette.Paint(output.Red, "^") + "\n"
+}
+
+// ClosedPipe reports whether err means that nobody reads the results any more,
+// as after `| head`. A broken connection to a source is not that.
+func ClosedPipe(err error) bool {
+	var write *fs.PathError
+	return errors.As(err, &write) && write.Path == os.Stdout.Name() && errors.Is(write, syscall.EPIPE)
+}

@@ -1,0 +1,108 @@
+package session
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"landfall/lake/column"
+	"landfall/parser"
+	"landfall/session/output"
+)
+
+// object identifies a TEMP view, a TEMP macro or a prepared statement.
+type object struct{ kind, name string }
+
+var objectKinds = []string{"view", "macro", "prepare"}
+
+// A definition is SQL that the engine keeps, and binds when a later statement names it.
+type definition struct {
+	object
+	names names  // that it may refer to
+	again string // a statement that defines it again; "" unless it reads files
+}
+
+type definitions map[object]*definition
+
+// reach adds to found the names that it leads to through definitions, and
+// returns those definitions, each after the ones that it uses.
+func (defs definitions) reach(found names) []*definition {
+	var order []*definition
+	seen := map[*definition]bool{}
+	var visit func(names)
+	visit = func(from names) {
+		for _, d := range defs {
+			if !seen[d] && from.has(d.name) {
+				seen[d] = true
+				visit(d.names)
+				order = append(order, d)
+			}
+		}
+	}
+	visit(found)
+	for _, d := range order {
+		maps.Copy(found, d.names)
+	}
+	return order
+}
+
+// note keeps track of a statement that has run.
+func (defs definitions) note(sql string, code words, dataset string) {
+	if code.at(0).Is("drop", "deallocate") {
+		delete(defs, drops(code))
+		return
+	}
+	defined, rest := defines(code)
+	if defined.kind == "" || rest.at(0).Is("if") && defs[defined] != nil {
+		return
+	}
+	d := &definition{object: defined, names: namesIn(code)}
+	d.names[strings.ToLower(dataset)] = true
+	if readers, _ := parser.FindReaders(sql); len(readers) > 0 { // it has run, so they parse
+		d.again = sql
+		if defined.kind != "prepare" {
+			d.again = "CREATE OR REPLACE TEMP " + defined.kind + " " + sql[rest.skip("if", "not", "exists").at(0).Start:]
+		}
+	}
+	defs[defined] = d
+}
+
+// defines returns the object that a statement defines, if any, and the words after its kind.
+func defines(code words) (object, words) {
+	if code.at(0).Is("create") {
+		code = code.skip("create", "or", "replace", "local", "temp", "temporary")
+	} else if !code.at(0).Is("prepare") {
+		return object{}, nil
+	}
+	return objectAt(code), code.from(1)
+}
+
+func drops(code words) object {
+	if code.at(0).Is("deallocate") {
+		return object{"prepare", strings.ToLower(code.skip("deallocate", "prepare").at(0).Value())}
+	}
+	return objectAt(code.from(1))
+}
+
+// objectAt reads a kind and a name, as in VIEW IF NOT EXISTS v.
+func objectAt(code words) object {
+	kind := strings.ToLower(code.at(0).Text)
+	if kind == "function" {
+		kind = "macro"
+	}
+	if !slices.Contains(objectKinds, kind) {
+		return object{}
+	}
+	return object{kind, strings.ToLower(code.from(1).skip("table", "if", "not", "exists").name().Name)}
+}
+
+// isTempTable reports whether a name, as written, is that of a TEMP table.
+func (s *Session) isTempTable(ctx context.Context, table parser.TableName) (bool, error) {
+	if s.db == nil || table.Dataset != "" && !strings.EqualFold(table.Dataset, "temp") {
+		return false, nil
+	}
+	rows, err := output.Strings(ctx, s.conn,
+		"SELECT 1 FROM system.main.duckdb_tables() WHERE temporary AND lower(table_name) = lower("+column.QuoteText(table.Name)+")")
+	return len(rows) > 0, err
+}
