@@ -8,23 +8,21 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/apache/arrow-adbc/go/adbc"
-	"github.com/apache/arrow-adbc/go/adbc/drivermgr"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"landfall/import/database/adbc"
 )
 
 // adbcDatabase is any database behind an ADBC driver. Its transaction is never
 // committed, and is read-only and one snapshot as far as the driver can be told.
 type adbcDatabase struct {
 	inUse sync.Mutex // held during calls to the driver, which cannot be interrupted
-	db    adbc.Database
-	conn  adbc.Connection
+	conn  *adbc.Conn
 
 	// A driver gives columns only with rows, so the result that describes a
 	// query stays open for the read that is likely to follow.
 	described map[string][]native
 	sql       string
-	statement adbc.Statement
 	result    array.RecordReader
 }
 
@@ -46,79 +44,44 @@ func (a *adbcDatabase) call(ctx context.Context, work func() error) error {
 }
 
 func openADBC(ctx context.Context, driver, location, password string) (backend, error) {
-	options := map[string]string{"driver": driver, adbc.OptionKeyURI: location}
+	options := map[string]string{"uri": location}
 	if password != "" && strings.Contains(location, "@") {
 		u, err := withPassword(location, password)
 		if err != nil {
 			return nil, err
 		}
-		options[adbc.OptionKeyURI] = u.String()
+		options["uri"] = u.String()
 	} else if password != "" {
-		options[adbc.OptionKeyPassword] = password
+		options["password"] = password
 	}
 	a := &adbcDatabase{described: map[string][]native{}}
-	if err := a.call(ctx, func() error { return a.connect(ctx, options) }); err != nil {
+	if err := a.call(ctx, func() error { return a.connect(driver, options) }); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot connect with the ADBC driver %s: %w", driver, err), a.close())
 	}
 	return a, nil
 }
 
-func (a *adbcDatabase) connect(ctx context.Context, options map[string]string) (err error) {
-	if a.db, err = (drivermgr.Driver{}).NewDatabase(options); err != nil {
-		return err
-	}
-	if a.conn, err = a.db.Open(ctx); err != nil {
+func (a *adbcDatabase) connect(driver string, options map[string]string) (err error) {
+	if a.conn, err = adbc.Open(driver, options); err != nil {
 		return err
 	}
 	// Drivers differ in what they support, so each safeguard is asked for in turn.
-	set := a.conn.(adbc.PostInitOptions).SetOption
-	readOnly := set(adbc.OptionKeyReadOnly, adbc.OptionValueEnabled)
-	isolated := set(adbc.OptionKeyIsolationLevel, string(adbc.LevelRepeatableRead))
-	manual := set(adbc.OptionKeyAutoCommit, adbc.OptionValueDisabled)
-	if manual == nil && (readOnly != nil || isolated != nil) && a.exec(ctx, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY") != nil {
-		return a.conn.Rollback(ctx)
+	readOnly := a.conn.SetOption("adbc.connection.readonly", "true")
+	isolated := a.conn.SetOption("adbc.connection.transaction.isolation_level", "adbc.connection.transaction.isolation.repeatable_read")
+	manual := a.conn.SetOption("adbc.connection.autocommit", "false")
+	if manual == nil && (readOnly != nil || isolated != nil) && a.conn.Exec("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY") != nil {
+		return a.conn.Rollback()
 	}
 	return nil
 }
 
-func (a *adbcDatabase) prepare(sql string) (err error) {
-	a.endStatement()
-	if a.statement, err = a.conn.NewStatement(); err != nil {
-		return err
-	}
-	return a.statement.SetSqlQuery(sql)
-}
-
-func (a *adbcDatabase) exec(ctx context.Context, sql string) error {
-	defer a.endStatement()
-	if err := a.prepare(sql); err != nil {
-		return err
-	}
-	_, err := a.statement.ExecuteUpdate(ctx)
-	return err
-}
-
 // run opens the result of a query, unless it is open and unread.
-func (a *adbcDatabase) run(ctx context.Context, sql string) (err error) {
-	if a.result != nil && a.sql == sql {
-		return nil
+func (a *adbcDatabase) run(sql string) (err error) {
+	if a.result == nil || a.sql != sql {
+		a.sql = sql
+		a.result, err = a.conn.Query(sql)
 	}
-	if err := a.prepare(sql); err != nil {
-		return err
-	}
-	a.sql = sql
-	a.result, _, err = a.statement.ExecuteQuery(ctx)
 	return err
-}
-
-func (a *adbcDatabase) endStatement() {
-	if a.result != nil {
-		a.result.Release()
-	}
-	if a.statement != nil {
-		a.statement.Close()
-	}
-	a.result, a.statement = nil, nil
 }
 
 func (a *adbcDatabase) describe(ctx context.Context, sql string) ([]native, error) {
@@ -126,7 +89,7 @@ func (a *adbcDatabase) describe(ctx context.Context, sql string) ([]native, erro
 		if a.described[sql] != nil {
 			return nil
 		}
-		if err := a.run(ctx, asSubquery(sql)); err != nil {
+		if err := a.run(asSubquery(sql)); err != nil {
 			return err
 		}
 		var natives []native
@@ -151,14 +114,15 @@ func (a *adbcDatabase) read(ctx context.Context, s selection, to *filler) error 
 	if sql == s.sql {
 		sql = asSubquery(sql)
 	}
-	err := a.call(ctx, func() error { return a.run(ctx, sql) })
+	err := a.call(ctx, func() error { return a.run(sql) })
 	for more := true; more && err == nil; {
 		err = a.call(ctx, func() error {
 			if more = a.result.Next(); more {
 				return nil
 			}
-			defer a.endStatement()
-			return a.result.Err()
+			err := a.result.Err()
+			a.result = nil
+			return err
 		})
 		if err != nil {
 			return err
@@ -175,13 +139,10 @@ func (a *adbcDatabase) close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
 	_ = a.call(ctx, func() error {
-		a.endStatement()
 		if a.conn != nil {
-			_ = a.conn.Rollback(ctx)
+			_ = a.conn.Rollback() // there is no transaction where the driver has none
 			a.conn.Close()
-		}
-		if a.db != nil {
-			a.db.Close()
+			a.conn = nil
 		}
 		return nil
 	})
