@@ -18,8 +18,8 @@ import (
 
 // Paths in the work directory, where the bench and every process that it starts run.
 const (
-	dataDir    = "data"    // generated once
-	scratchDir = "scratch" // emptied for each suite
+	dataDir    = "data"          // generated once
+	scratchDir = "bench-scratch" // emptied for each suite
 	workspace  = scratchDir + "/workspace"
 	baseline   = scratchDir + "/baseline" // a workspace to compare it with
 )
