@@ -1,0 +1,146 @@
+package spec
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"landfall/spec/binary"
+	"landfall/spec/servers"
+)
+
+// A publisher is a workspace with published tables, and another project's
+// program that reads them.
+type publisher struct {
+	*testing.T
+	format, dir string
+	flags, env  []string
+	requests    io.Writer
+	answers     *bufio.Reader
+	complaints  bytes.Buffer
+}
+
+// newPublisher starts publish/reader.py, which .ci/install-readers provides for.
+func newPublisher(t *testing.T, format string, onS3 bool) *publisher {
+	python := filepath.Join(cmp.Or(os.Getenv("LANDFALL_READERS"), "/opt/readers"), format, "bin", "python")
+	if _, err := os.Stat(python); err != nil && os.Getenv("CI") != "true" {
+		t.Skipf("no %s reader; run .ci/install-readers, or set LANDFALL_READERS: %v", format, err)
+	}
+	p := &publisher{T: t, format: format, dir: filepath.Join(t.TempDir(), "a place"), env: environment(t)}
+	reader := exec.CommandContext(t.Context(), python, "publish/reader.py", format)
+	if onS3 {
+		store := servers.S3.For(t)
+		p.flags, p.env = []string{"--lake", store.URL("lake")}, append(p.env, store.Env...)
+		reader.Args = append(reader.Args, "http://"+store.Address)
+	}
+	reader.Env, reader.Stderr = p.env, &p.complaints
+	p.requests, _ = reader.StdinPipe() // Start reports what could go wrong here
+	answers, _ := reader.StdoutPipe()
+	if err := reader.Start(); err != nil {
+		t.Fatal(err)
+	}
+	p.answers = bufio.NewReader(answers)
+	t.Cleanup(func() {
+		if _ = reader.Wait(); t.Failed() { // the end of the test's context has killed it
+			t.Log(p.complaints.String())
+		}
+	})
+	p.write("in/.keep", "")
+	p.sql("DECLARE SOURCE s SET (location: 'in')")
+	return p
+}
+
+func (p *publisher) write(name, text string) { writeFile(p.T, filepath.Join(p.dir, name), text) }
+
+// sql returns the output, without its header.
+func (p *publisher) sql(script string) string {
+	p.Helper()
+	var stderr bytes.Buffer
+	command := exec.CommandContext(p.Context(), binary.Path(p.T), append([]string{"--format", "csv", "-c", script}, p.flags...)...)
+	command.Dir, command.Env, command.Stderr = p.dir, p.env, &stderr
+	out, err := command.Output()
+	if err != nil {
+		p.Fatalf("%s: %v\n%s", script, err, &stderr)
+	}
+	_, rows, _ := strings.Cut(string(out), "\n")
+	return strings.TrimSpace(rows)
+}
+
+// step runs a script, checks that the reader then finds the same columns and rows
+// in the table as we do, and returns the latest import's mode and the number of snapshots.
+func (p *publisher) step(table, script string) string {
+	p.Helper()
+	p.sql(script)
+	place := map[string]string{"delta": "location", "iceberg": "iceberg_metadata"}[p.format]
+	location := p.sql(fmt.Sprintf("SELECT %s FROM record.tables WHERE table_name = '%s'", place, table))
+	fmt.Fprintf(p.requests, "%s\t%s\n", location, filepath.Join(p.dir, "copy.parquet"))
+	snapshots, err := p.answers.ReadString('\n')
+	if err != nil {
+		p.Fatalf("after %s, %s could not be read", script, location)
+	}
+	const rows = "SELECT to_json(r)::TEXT FROM (SELECT COLUMNS(*)::TEXT FROM %s) r ORDER BY 1"
+	if ours, theirs := p.sql(fmt.Sprintf(rows, table)), p.sql(fmt.Sprintf(rows, "'copy.parquet'")); ours != theirs {
+		p.Errorf("after %s we have\n%s\nand they have\n%s", script, ours, theirs)
+	}
+	return p.sql("SELECT arg_max(mode, import_id) FROM record.imports") + " " + strings.TrimSpace(snapshots)
+}
+
+func (p *publisher) expect(table, script, want string) {
+	p.Helper()
+	if got := p.step(table, script); got != want {
+		p.Errorf("%s: mode and snapshots are %s, want %s", script, got, want)
+	}
+}
+
+func (p *publisher) declare(table, options, query string) string {
+	return fmt.Sprintf("DECLARE RECIPE %s FROM s SET (publish: %s%s) AS $$ %s $$", table, p.format, options, query)
+}
+
+func (p *publisher) everyMode() {
+	p.write("in/1.csv", "id,city\n1,Oslo\n2,Lima\n3,\n")
+	p.expect("t", p.declare("t", "", "FROM '*.csv'"), "replace 1")
+	p.expect("t", "IMPORT t", "unchanged 1")
+	p.write("in/2.csv", "id,city\n4,Pune\n")
+	p.expect("t", "IMPORT t", "append 2")
+	p.write("in/1.csv", "id,city\n1,Oslo\n2,Graz\n")
+	p.expect("t", "IMPORT t", "partition 3")
+	p.expect("t", p.declare("t", ", key: id", "SELECT city AS \"the town\", id, TIMESTAMP '2025-01-02 03:04:05' AS seen FROM '*.csv'"), "replace 4")
+	p.write("in/3.csv", "id,city\n2,Cork\n5,Kobe\n")
+	p.expect("t", "IMPORT t", "merge 5")
+	p.step("t", "VACUUM")
+	p.step("t", p.declare("t", "", "FROM '*.csv' WHERE id < 0")+"; VACUUM")
+	p.step("h", p.declare("h", ", key: id, history: true", "FROM '*.csv'"))
+	p.write("in/3.csv", "id,city\n2,Bern\n")
+	p.step("h", "IMPORT h; VACUUM")
+}
+
+func (p *publisher) everyType() {
+	values := `true AS a, -1::TINYINT AS b, 2::SMALLINT AS c, 3 AS d, 4::BIGINT AS e, 1.5::FLOAT AS f, 'NaN'::DOUBLE AS g,
+		-1.25::DECIMAL(4,2) AS h, 1.5::DECIMAL(18,3) AS i, 7::HUGEINT AS j, DATE '1960-01-02' AS k, TIMESTAMP '2025-01-02 03:04:05.678901' AS l,
+		TIMESTAMPTZ '2025-01-02 03:04:05+01' AS m, 'é' AS n, '{"a":1}'::JSON AS o, '\xFF'::BLOB AS p, [1, NULL] AS q,
+		{x: [{y: 1.5}], z: TIMESTAMP '2025-01-02'} AS r1, MAP {'k': [1], 'l': NULL} AS s, NULL::TEXT AS "odd, name=(1)"`
+	if p.format == "iceberg" {
+		values += `, TIME '01:02:03.4' AS t1, '00010203-0405-0607-0809-0a0b0c0d0e0f'::UUID AS u`
+	}
+	p.step("types", p.declare("types", "", "SELECT "+values+" FROM '1.csv'"))
+}
+
+func TestOtherProgramsReadPublishedTables(t *testing.T) {
+	for _, format := range []string{"delta", "iceberg"} {
+		for place, onS3 := range map[string]bool{"local": false, "s3": true} {
+			t.Run(format+"/"+place, func(t *testing.T) {
+				t.Parallel()
+				p := newPublisher(t, format, onS3)
+				p.everyMode()
+				p.everyType()
+			})
+		}
+	}
+}
