@@ -1,0 +1,237 @@
+package prompt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"unicode"
+
+	"landfall/parser"
+	"landfall/session/output"
+	"landfall/session/prompt/chart"
+	"landfall/session/prompt/syntax"
+)
+
+// deepestRead stops a script that reads itself.
+const deepestRead = 32
+
+// A command is a line that starts with a dot.
+type command struct {
+	name    string
+	usage   string // one word for each argument, in brackets if it is optional
+	summary string
+	run     func(*Shell, context.Context, []string) error
+}
+
+func commands() []command {
+	return []command{
+		{".help", "[TOPIC]", "explain a statement, with examples", (*Shell).help},
+		{".tables", "", "list the tables", (*Shell).tables},
+		{".status", "", "show each table's rows, rejects, last import and staleness", (*Shell).showStatus},
+		{".schema", "[TABLE]", "show columns and recipes", (*Shell).schema},
+		{".draft", "SOURCE GLOB", "write a recipe for some files, with the types inferred", (*Shell).draft},
+		{".dump", "", "write a script that declares the whole workspace again", (*Shell).dump},
+		{".chart", "[bar|line]", "draw the last result", (*Shell).chart},
+		{".mode", "[FORMAT]", "print as " + strings.Join(output.Formats, ", "), (*Shell).mode},
+		{".pager", "[on|off]", "show whole results in $PAGER", (*Shell).pager},
+		{".timer", "[on|off]", "time each statement", (*Shell).setTimer},
+		{".read", "FILE", "run a script", (*Shell).read},
+		{".edit", "", "change the last statement in $EDITOR, and run it", (*Shell).edit},
+		{".quit", "", "leave", func(*Shell, context.Context, []string) error { return ErrQuit }},
+	}
+}
+
+func findCommand(name string) (command, bool) {
+	if name = strings.ToLower(name); name == ".exit" {
+		name = ".quit"
+	}
+	for _, c := range commands() {
+		if c.name == name {
+			return c, true
+		}
+	}
+	return command{}, false
+}
+
+func commandNames() (names []string) {
+	for _, c := range commands() {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+func (sh *Shell) runCommand(ctx context.Context, line string) error {
+	words, err := splitWords(line)
+	if err != nil {
+		return err
+	}
+	c, ok := findCommand(words[0])
+	if !ok {
+		return unknown("command", words[0], commandNames(), "type .help for a list")
+	}
+	args, most := words[1:], len(strings.Fields(c.usage))
+	if c.name != ".help" && (len(args) > most || len(args) < most-strings.Count(c.usage, "[")) {
+		return fmt.Errorf("usage: %s", strings.TrimSpace(c.name+" "+c.usage))
+	}
+	return c.run(sh, ctx, args)
+}
+
+// splitWords splits at blanks, except inside quotes, where a doubled quote is one.
+func splitWords(line string) (words []string, err error) {
+	var word strings.Builder
+	var open, closed rune
+	started := false
+	for _, r := range line + " " {
+		previous := closed
+		closed = 0
+		switch {
+		case open != 0 && r == open:
+			open, closed = 0, r
+		case open == 0 && (r == '\'' || r == '"'):
+			if open, started = r, true; previous == r {
+				word.WriteRune(r)
+			}
+		case open != 0 || !unicode.IsSpace(r):
+			word.WriteRune(r)
+			started = true
+		case started:
+			words, started = append(words, word.String()), false
+			word.Reset()
+		}
+	}
+	if open != 0 {
+		return nil, fmt.Errorf("the command lacks a closing %c", open)
+	}
+	return words, nil
+}
+
+// completeCommand returns the word that ends line, and what could replace it.
+func completeCommand(c syntax.Completer, line string) (typed string, candidates []string) {
+	typed = line[strings.LastIndexAny(line, " \t'")+1:]
+	before := strings.Fields(strings.TrimRight(strings.TrimSuffix(line, typed), "'"))
+	if len(before) == 0 {
+		return typed, syntax.Matching(typed, commandNames())
+	}
+	var words []string
+	switch name := strings.ToLower(before[0]); {
+	case name == ".read":
+		return typed, syntax.Paths("", typed)
+	case name == ".draft" && len(before) > 1:
+		return typed, c.SourcePaths(strings.Trim(before[1], `"`), typed)
+	case name == ".draft":
+		words = c.Sources()
+	case name == ".schema":
+		words = c.Tables()
+	case name == ".help":
+		words = topicNames()
+	case name == ".mode":
+		words = output.Formats
+	case name == ".chart":
+		words = []string{string(chart.Bars), string(chart.Line)}
+	case name == ".pager" || name == ".timer":
+		words = []string{"on", "off"}
+	}
+	return typed, syntax.Matching(typed, words)
+}
+
+func (sh *Shell) mode(_ context.Context, args []string) error {
+	if len(args) == 0 {
+		return sh.print(sh.session.Printer().Format() + "\n")
+	}
+	return sh.session.Printer().SetFormat(args[0])
+}
+
+func (sh *Shell) pager(_ context.Context, args []string) error {
+	return sh.turn("pager", &sh.session.Printer().Paging, args)
+}
+
+func (sh *Shell) setTimer(_ context.Context, args []string) error {
+	return sh.turn("timer", &sh.timer, args)
+}
+
+// turn sets a switch, or without an argument flips it.
+func (sh *Shell) turn(name string, on *bool, args []string) error {
+	switch {
+	case len(args) == 0:
+		*on = !*on
+		sh.note("The %s is %s.", name, map[bool]string{true: "on", false: "off"}[*on])
+	case strings.EqualFold(args[0], "on"), strings.EqualFold(args[0], "off"):
+		*on = strings.EqualFold(args[0], "on")
+	default:
+		return fmt.Errorf("the %s can be on or off, not %s", name, args[0])
+	}
+	return nil
+}
+
+func (sh *Shell) read(ctx context.Context, args []string) error {
+	if sh.depth == deepestRead {
+		return fmt.Errorf("scripts read one another past the limit of %d deep; does %s read itself?", deepestRead, args[0])
+	}
+	file, err := os.Open(args[0])
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	defer sh.session.Enter(args[0])()
+	sh.depth++
+	defer func() { sh.depth-- }()
+	return sh.runAll(ctx, file)
+}
+
+// edit runs what the user's editor saves. Text that is unchanged or unfinished
+// waits at the prompt instead.
+func (sh *Shell) edit(ctx context.Context, _ []string) error {
+	text, err := editExternally(sh.last)
+	switch {
+	case err != nil:
+		return err
+	case text == sh.last, sh.editor != nil && parser.Unfinished(text) != "":
+		sh.pending = text
+		return nil
+	}
+	sh.remember(text)
+	return sh.runAll(ctx, strings.NewReader(text))
+}
+
+func editExternally(text string) (string, error) {
+	file, err := os.CreateTemp("", "landfall-*.sql")
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(file.Name())
+	_, err = fmt.Fprintln(file, text)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return "", err
+	}
+	program := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
+	editor := exec.Command("/bin/sh", "-c", program+` "$0"`, file.Name())
+	editor.Stdin, editor.Stdout, editor.Stderr = os.Stdin, terminal(), os.Stderr
+	if err := editor.Run(); err != nil {
+		return "", fmt.Errorf("the editor %s failed with %w; set EDITOR to choose another", program, err)
+	}
+	edited, err := os.ReadFile(file.Name())
+	return strings.TrimSpace(string(edited)), err
+}
+
+func (sh *Shell) chart(_ context.Context, args []string) error {
+	kind := chart.Kind(strings.TrimSuffix(strings.ToLower(strings.Join(args, "")), "s"))
+	result := sh.session.Printer().Last()
+	switch {
+	case kind != chart.Auto && kind != chart.Bars && kind != chart.Line:
+		return fmt.Errorf("a chart can be bar or line, not %s", args[0])
+	case result == nil:
+		return errors.New("there is no result to chart yet: run a query first")
+	case result.TooLarge:
+		return errors.New("the last result is too large to chart: group it, or select fewer columns")
+	}
+	screen := cmp.Or(output.ScreenOf(sh.stdout()), output.StandardScreen)
+	drawing, err := chart.Draw(kind, result.Columns, result.Rows(), screen, output.PaletteFor(sh.stdout()))
+	if err != nil {
+		return err
+	}
+	return sh.print(drawing)
+}

@@ -1,0 +1,169 @@
+package prompt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+
+	"landfall/parser"
+	"landfall/session"
+	"landfall/session/output"
+	"landfall/session/prompt/editor"
+	"landfall/session/prompt/syntax"
+)
+
+// habits gives the dot commands for what people type in other shells.
+var habits = map[string]string{
+	"help": ".help", `\?`: ".help", `\h`: ".help",
+	"quit": ".quit", "exit": ".quit", `\q`: ".quit",
+	`\d`: ".tables", `\dt`: ".tables", `\e`: ".edit", `\timing`: ".timer", `\x`: ".mode expanded",
+}
+
+func habit(text string) (command string, ok bool) {
+	text = strings.TrimRight(strings.TrimSpace(text), ";")
+	if table, ok := strings.CutPrefix(text, `\d `); ok {
+		return ".schema " + table, true
+	}
+	command, ok = habits[strings.ToLower(text)]
+	return command, ok
+}
+
+// Interact prompts on the terminal until the user leaves or ctx ends. A failed
+// or interrupted statement is reported, and the prompt returns.
+func (sh *Shell) Interact(ctx context.Context) (err error) {
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	defer signal.Stop(interrupts)
+
+	language := &language{ctx: ctx, session: sh.session}
+	if sh.editor, err = editor.New(os.Stdin, terminal(), language); err != nil {
+		return err
+	}
+	sh.session.SetInteractive()
+	sh.loadHistory()
+	sh.note("Landfall, in workspace %s", sh.session.Workspace())
+	sh.note("Type .help for help, or Ctrl-D to leave.")
+	for {
+		language.catalog = nil
+		start := sh.pending
+		sh.pending = ""
+		text, err := sh.editor.Read(ctx, sh.session.Dataset(), start)
+		switch {
+		case errors.Is(err, editor.ErrInterrupt):
+			continue
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		}
+		sh.remember(text)
+		err = sh.runEntry(ctx, text, interrupts)
+		if errors.Is(err, ErrQuit) || session.ClosedPipe(err) || ctx.Err() != nil {
+			return nil
+		}
+	}
+}
+
+// terminal returns where to draw the prompt, when some output is redirected.
+func terminal() *os.File {
+	for _, file := range []*os.File{os.Stderr, os.Stdout} {
+		if output.ScreenOf(file).Width > 0 {
+			return file
+		}
+	}
+	return os.Stdin
+}
+
+// runEntry runs what was typed, until it is done or interrupted.
+func (sh *Shell) runEntry(ctx context.Context, text string, interrupts chan os.Signal) error {
+	if command, ok := habit(text); ok {
+		text = command
+	}
+	for len(interrupts) > 0 { // too late for the entry before
+		<-interrupts
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-interrupts:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	err := sh.runAll(ctx, strings.NewReader(text))
+	if ctx.Err() != nil {
+		fmt.Fprint(terminal(), eraseLine) // the echo of Ctrl-C
+	}
+	return sh.report(err)
+}
+
+func (sh *Shell) loadHistory() {
+	var entries []string
+	var err error
+	if sh.history, err = findHistory(); err == nil {
+		entries, err = sh.history.load()
+	}
+	for _, entry := range entries {
+		sh.editor.Remember(entry)
+	}
+	sh.checkHistory(err)
+}
+
+// remember saves an entry before it runs, so that no crash can lose it.
+func (sh *Shell) remember(text string) {
+	if text = strings.TrimSpace(text); text == "" || sh.editor == nil {
+		return
+	}
+	sh.editor.Remember(text)
+	if sh.history != "" {
+		sh.checkHistory(sh.history.add(text))
+	}
+}
+
+func (sh *Shell) checkHistory(err error) {
+	if err != nil {
+		sh.note("notice: history is not being saved: %v; set LANDFALL_HISTORY to a file of your own", err)
+		sh.history = ""
+	}
+}
+
+// language tells the editor about statements and dot commands.
+type language struct {
+	ctx     context.Context
+	session *session.Session
+	catalog *session.Catalog // read at the first Tab of each entry
+}
+
+func (*language) Awaited(text string) string {
+	if _, ok := habit(text); ok || strings.HasPrefix(text, `\`) {
+		return ""
+	}
+	return parser.Unfinished(text)
+}
+
+func (*language) Styles(text string) []output.Style {
+	if strings.HasPrefix(text, ".") && !strings.Contains(text, "\n") {
+		return make([]output.Style, len(text))
+	}
+	return syntax.Styles(text)
+}
+
+func (l *language) Complete(text string, cursor int) (start int, candidates []string) {
+	if l.catalog == nil {
+		catalog, _ := l.session.Catalog(l.ctx) // the next statement will report what is wrong
+		l.catalog = &catalog
+	}
+	completer := syntax.Completer{Catalog: l.catalog, Dataset: l.session.Dataset()}
+	lineStart := strings.LastIndexByte(text[:cursor], '\n') + 1
+	line := strings.TrimLeft(text[lineStart:cursor], " \t")
+	if !strings.HasPrefix(line, ".") || parser.Unfinished(text[:lineStart]) != "" {
+		return completer.Complete(text, cursor)
+	}
+	typed, candidates := completeCommand(completer, line)
+	return cursor - len(typed), candidates
+}

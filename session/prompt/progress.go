@@ -1,0 +1,148 @@
+package prompt
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"landfall/session/output"
+)
+
+const (
+	barDelay    = 500 * time.Millisecond // quicker statements show no bar
+	barInterval = 100 * time.Millisecond
+	widestBar   = 30
+	eraseLine   = "\r\x1b[K"
+)
+
+// work is how far a statement has come.
+type work struct {
+	label                string
+	done                 float64 // from 0, which also means unknown, to 1
+	bytes, rows, rejects int64
+}
+
+// A statusLine is the last line of stderr, where a progress bar shares the
+// screen with messages.
+type statusLine struct {
+	w io.Writer
+
+	mu     sync.Mutex
+	active bool // the bar may be drawn
+	shown  bool
+}
+
+// Write puts a message where the bar was.
+func (s *statusLine) Write(message []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.erase()
+	return s.w.Write(message)
+}
+
+func (s *statusLine) erase() {
+	if s.shown {
+		fmt.Fprint(s.w, eraseLine)
+		s.shown = false
+	}
+}
+
+// follow shows a bar for what measure reports, until stop is called.
+func (s *statusLine) follow(measure func() work) (stop func()) {
+	s.active = true
+	started, stopped := time.Now(), make(chan struct{})
+	var drawing sync.WaitGroup
+	drawing.Go(func() {
+		for wait := barDelay; ; wait = barInterval {
+			select {
+			case <-stopped:
+				return
+			case <-time.After(wait):
+				s.draw(measure(), time.Since(started))
+			}
+		}
+	})
+	return func() {
+		close(stopped)
+		drawing.Wait()
+		s.hide()
+	}
+}
+
+// hide takes the bar away for the rest of the statement.
+func (s *statusLine) hide() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.erase()
+	s.active = false
+}
+
+func (s *statusLine) draw(w work, elapsed time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.active {
+		fmt.Fprint(s.w, "\r"+w.line(elapsed, output.ScreenOf(s.w).Width-1)+"\x1b[K")
+		s.shown = true
+	}
+}
+
+// line describes the work in at most width columns. The bar takes what the
+// figures leave.
+func (w work) line(elapsed time.Duration, width int) string {
+	var figures []string
+	if w.done > 0 {
+		figures = append(figures, fmt.Sprintf("%d%%", min(int(w.done*100), 99)))
+	}
+	if w.bytes > 0 {
+		figures = append(figures, output.Bytes(w.bytes))
+	}
+	if w.bytes > 0 || w.rows > 0 {
+		figures = append(figures, brief(w.rows)+" rows")
+	}
+	if w.rejects > 0 {
+		figures = append(figures, brief(w.rejects)+" rejected")
+	}
+	if perSecond := func(n int64) int64 { return int64(float64(n) / elapsed.Seconds()) }; w.bytes > 0 {
+		figures = append(figures, output.Bytes(perSecond(w.bytes))+"/s")
+	} else if w.rows > 0 {
+		figures = append(figures, brief(perSecond(w.rows))+" rows/s")
+	}
+	if 0.001 < w.done && w.done < 1 {
+		figures = append(figures, clock(time.Duration(float64(elapsed)*(1-w.done)/w.done))+" left")
+	} else {
+		figures = append(figures, clock(elapsed))
+	}
+
+	label, text := output.Cut(output.Escape(w.label), width/4), strings.Join(figures, "  ")
+	room := min(width-output.Width(label+text)-2, widestBar)
+	if room < 5 {
+		return output.Cut(label+" "+text, width)
+	}
+	return label + " " + w.bar(elapsed, room) + " " + text
+}
+
+// bar fills from the left, or when the total is unknown, sends a block across.
+func (w work) bar(elapsed time.Duration, width int) string {
+	from, to := 0, int(min(w.done, 1)*float64(width))
+	if w.done == 0 {
+		from = int(elapsed/barInterval) % width
+		to = min(from+3, width)
+	}
+	return strings.Repeat("░", from) + strings.Repeat("█", to-from) + strings.Repeat("░", width-to)
+}
+
+func clock(d time.Duration) string { return max(d.Round(time.Second), time.Second).String() }
+
+// brief spells a count in few characters, as in 1.2M.
+func brief(n int64) string {
+	switch {
+	case n >= 1e9:
+		return fmt.Sprintf("%.1fB", float64(n)/1e9)
+	case n >= 1e6:
+		return fmt.Sprintf("%.1fM", float64(n)/1e6)
+	default:
+		return output.Count(n)
+	}
+}

@@ -1,0 +1,191 @@
+package prompt
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"landfall/lake/column"
+	"landfall/parser"
+	"landfall/record"
+	"landfall/session"
+	"landfall/session/output"
+	"landfall/session/prompt/syntax"
+)
+
+const (
+	tablesQuery = `SELECT dataset, table_name, row_count AS rows FROM record.tables ORDER BY ALL`
+	statusQuery = `
+		SELECT dataset || '.' || table_name AS table_name, row_count AS rows, coalesce(rejects, 0) AS rejects,
+			date_trunc('second', started_at::TIMESTAMP) AS last_import, status, stale
+		FROM record.tables
+		LEFT JOIN (SELECT dataset, table_name, count(*) AS rejects FROM record.rejects GROUP BY ALL) USING (dataset, table_name)
+		LEFT JOIN (SELECT DISTINCT ON (dataset, table_name) dataset, table_name, started_at, status
+			FROM record.imports ORDER BY import_id DESC) USING (dataset, table_name)
+		ORDER BY 1`
+)
+
+func (sh *Shell) tables(ctx context.Context, _ []string) error {
+	return sh.runStatement(ctx, parser.Piece{Text: tablesQuery})
+}
+
+func (sh *Shell) showStatus(ctx context.Context, _ []string) error {
+	return sh.runStatement(ctx, parser.Piece{Text: statusQuery})
+}
+
+func (sh *Shell) schema(ctx context.Context, args []string) error {
+	catalog, err := sh.session.Catalog(ctx)
+	if err != nil {
+		return err
+	}
+	var known, pages []string
+	for _, t := range catalog.Tables {
+		names := []string{t.Dataset + "." + t.Name}
+		if strings.EqualFold(t.Dataset, sh.session.Dataset()) {
+			names = append(names, t.Name)
+		}
+		known = append(known, names...)
+		if len(args) == 0 && t.Statement != "" || len(args) > 0 && slices.ContainsFunc(names, sameName(args[0])) {
+			pages = append(pages, describe(t))
+		}
+	}
+	if len(args) > 0 && len(pages) == 0 {
+		return unknown("table", args[0], known, "type .tables for a list")
+	}
+	return sh.printSQL(strings.Join(pages, "\n"))
+}
+
+func sameName(name string) func(string) bool {
+	return func(other string) bool { return strings.EqualFold(name, other) }
+}
+
+// describe returns a table's recipe, under a comment that lists its columns.
+func describe(t session.Table) string {
+	text := "-- " + output.Escape(parser.TableName{Dataset: t.Dataset, Name: t.Name}.String()) + "\n"
+	for _, line := range columnLines(t.Columns) {
+		text += "--   " + output.Escape(line) + "\n"
+	}
+	if t.Statement == "" {
+		return text
+	}
+	return text + t.Statement + "\n"
+}
+
+// columnLines returns each column's name and type, with the types aligned.
+func columnLines(columns []column.Field) []string {
+	lines, width := make([]string, len(columns)), 0
+	for i, c := range columns {
+		lines[i] = parser.Quote(c.Name)
+		width = max(width, output.Width(lines[i]))
+	}
+	for i, c := range columns {
+		lines[i] = output.Pad(lines[i], width) + " " + c.Type.String()
+	}
+	return lines
+}
+
+func (sh *Shell) dump(ctx context.Context, _ []string) error {
+	catalog, err := sh.session.Catalog(ctx)
+	if err != nil {
+		return err
+	}
+	var statements []string
+	for _, d := range catalog.Datasets {
+		statements = append(statements, d.Statement)
+	}
+	for _, s := range catalog.Sources {
+		statements = append(statements, s.Statement)
+	}
+	var script strings.Builder
+	for _, statement := range append(statements, recipesInOrder(catalog.Tables)...) {
+		if statement != "" { // what always exists has none
+			script.WriteString(statement + "\n")
+		}
+	}
+	return sh.printSQL(script.String())
+}
+
+// recipesInOrder puts each recipe after those of the tables that it reads.
+func recipesInOrder(tables []session.Table) (statements []string) {
+	waiting := map[int64]session.Table{}
+	for _, t := range tables {
+		waiting[t.ID] = t
+	}
+	var visit func(id int64)
+	visit = func(id int64) {
+		if t, ok := waiting[id]; ok {
+			delete(waiting, id)
+			for _, input := range t.Inputs {
+				visit(input.TableID)
+			}
+			statements = append(statements, t.Statement)
+		}
+	}
+	for _, t := range tables {
+		visit(t.ID)
+	}
+	return statements
+}
+
+func (sh *Shell) draft(ctx context.Context, args []string) error {
+	catalog, err := sh.session.Catalog(ctx)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(catalog.Sources, func(s record.Source) bool { return strings.EqualFold(s.Name, args[0]) })
+	if at < 0 {
+		return unknown("source", args[0], syntax.Completer{Catalog: &catalog}.Sources(), "declare it first, as .help source shows")
+	}
+	source, input := catalog.Sources[at], column.QuoteText(args[1])
+	if source.Type == "relational_db" || source.Type == "spark" {
+		input = args[1] // a table's name, in the source's own dialect
+	}
+	from, query := parser.Quote(source.Name), parser.DollarQuote(" SELECT * FROM "+input+" ")
+
+	var columns []column.Field
+	err = sh.withBar(func() (err error) {
+		columns, err = sh.session.Describe(ctx, "PROBE "+from+" AS "+query)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	sh.last = fmt.Sprintf("DECLARE RECIPE %s (\n  %s\n)\nFROM %s\nAS %s;",
+		parser.Quote(draftName(args[1], source.Name, catalog.Tables)), strings.Join(columnLines(columns), ",\n  "), from, query)
+	sh.remember(sh.last)
+	if err := sh.printSQL(sh.last + "\n"); err != nil || sh.editor == nil {
+		return err
+	}
+	sh.note("Press Up to change or run it, or use .edit.")
+	return nil
+}
+
+// draftName takes a table's name from the last words in a glob. It avoids the
+// names in use, since running the draft would replace that table.
+func draftName(glob, fallback string, tables []session.Table) string {
+	name := fallback
+	for part := range strings.SplitSeq(glob, "/") {
+		part = strings.TrimSuffix(strings.TrimSuffix(part, ".gz"), ".zst")
+		stem, _, _ := strings.Cut(strings.TrimSuffix(part, path.Ext(part)), "*")
+		words := strings.FieldsFunc(stem, func(r rune) bool { return !unicode.IsLetter(r) })
+		if len(words) > 0 && !strings.Contains(part, "=") {
+			name = strings.ToLower(strings.Join(words, "_"))
+		}
+	}
+	free := name
+	for n := 2; slices.ContainsFunc(tables, func(t session.Table) bool { return strings.EqualFold(t.Name, free) }); n++ {
+		free = fmt.Sprintf("%s_%d", name, n)
+	}
+	return free
+}
+
+// printSQL writes statements exactly, or on a terminal, harmless and in colour.
+func (sh *Shell) printSQL(text string) error {
+	if output.ScreenOf(sh.stdout()).Width > 0 {
+		text = syntax.Paint(output.EscapeLines(text), output.PaletteFor(sh.stdout()))
+	}
+	return sh.print(text)
+}
