@@ -1,0 +1,99 @@
+package read_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"landfall/import/read/readtest"
+)
+
+type list = []string
+
+func TestColumnsMatchByName(t *testing.T) {
+	files := list{"id,cost\n1,5\n", "fee, ID \n6,2\n"}
+	readtest.Run(t, "read_csv", []readtest.Case{
+		{Name: "under a star", Files: files, Err: "lacks the column cost and has the extra column fee"},
+		{Name: "when unused", Files: files, Only: list{"id"}, Rows: list{"2: 1", "2: 2"}},
+		{Name: "when used", Files: files, Only: list{"fee"}, Err: "schema_mismatch in file0"},
+		{Name: "united", Options: "union_by_name = true", Files: files, Rows: list{"2: 1|5|NULL", "2: 2|NULL|6"}, Notice: "fee is new"},
+		{Name: "filename", Options: "filename = true", Files: files[:1], Rows: list{"2: 1|5|file0"}},
+		{Name: "filename twice", Options: "filename = true", Files: list{"filename\na\n"}, Err: "choose another name"},
+		{Name: "among many files", Files: append(strings.Fields(strings.Repeat("id ", 100)), "other"), Err: "schema_mismatch in file100"},
+	})
+}
+
+func TestOptionsAreChecked(t *testing.T) {
+	var cases []readtest.Case
+	for options, want := range map[string]string{
+		"sep = ';'": "did you mean delim", "sheet = 'a'": "unknown option sheet", "skip = -1": "whole number", "header = 'maybe'": "true or false",
+		"delim = ''": "1 to 4 bytes", "encoding = 'klingon'": "no such encoding", "dateformat = '%Q'": "%Q is not known",
+		"types = {nope: 'INTEGER'}": "nope", "decimal_separator = ',', thousands = ','": "must differ", "names = ['a', 'b']": "names gives 2",
+	} {
+		cases = append(cases, readtest.Case{Name: options, Options: options, Files: list{"id\n1\n"}, Err: want})
+	}
+	readtest.Run(t, "read_csv", cases)
+}
+
+func TestReadingsAreSettledOverAllFiles(t *testing.T) {
+	date, amount := map[string]string{"a": "DATE"}, map[string]string{"a": "DECIMAL(9,3)"}
+	readtest.Run(t, "read_csv", []readtest.Case{
+		{Name: "by a later file", Files: list{"a\n03/04/2025\n", "a\n03/14/2025\n"}, Rows: list{"2: 2025-03-04", "2: 2025-03-14"}},
+		{Name: "never, inferred", Files: list{"a\n03/04/2025\n"}, Columns: "a VARCHAR", Rows: list{"2: 03/04/2025"}, Notice: "dateformat"},
+		{Name: "never, declared", Files: list{"a;b\n1,234;x\n"}, Declared: amount, Err: "decimal_separator"},
+		{Name: "by an option", Options: "thousands = ','", Files: list{"a;b\n1,234;x\n"}, Rows: list{"2: 1234|x"}},
+		{Name: "by a format", Options: "dateformat = '%Y%m%d'", Files: list{"a,b\n20250131,20250131\n20250201,7\n"}, Columns: "a DATE, b BIGINT", Rows: list{"2: 2025-01-31|20250131", "3: 2025-02-01|7"}},
+		{Name: "by a short format", Options: "timestampformat = '%d-%b-%y %I:%M %p'", Files: list{"a\n31-JAN-25 1:05 PM\n"}, Rows: list{"2: 2025-01-31 13:05:00"}},
+		{
+			Name: "in conflict", Files: list{"a\n25/06/2025\n26/06/2025\n06/27/2025\n04/06/2025\n"}, Declared: date,
+			Rows: list{"2: 2025-06-25", "3: 2025-06-26", "4: NULL", "5: NULL"}, Problems: list{"another way", "first or second"},
+		},
+		{Name: "a stray", Files: list{"a\n1\n2\nn/a\n"}, Rows: list{"2: 1", "3: 2", "4: n/a"}, Notice: "'n/a' (file0, line 4)"},
+	})
+}
+
+// The rows are made with their answers, and their last values overturn every early guess.
+func TestResultsDoNotDependOnBlocksOrWorkers(t *testing.T) {
+	seed := rand.Uint64()
+	t.Logf("seed %d", seed)
+	r := rand.New(rand.NewPCG(seed, 0))
+	for round := range 12 {
+		c := readtest.Case{
+			Name: fmt.Sprint(round), Declared: map[string]string{"qty": "INTEGER"},
+			Columns: "price DECIMAL(18,1), day DATE, note VARCHAR, qty INTEGER, late BIGINT",
+		}
+		for files := 1 + r.IntN(4); files > 0; files-- {
+			c.Files = append(c.Files, randomFile(r, &c, files == 1))
+		}
+		readtest.Run(t, "read_csv", []readtest.Case{c})
+	}
+}
+
+func randomFile(r *rand.Rand, c *readtest.Case, last bool) string {
+	end := list{"\n", "\r\n", "\r"}[r.IntN(3)]
+	text, line := []byte("price;day;note;qty;late"+end), 2
+	for i := range 100 + r.IntN(3000) {
+		note, lines := list{"plain", "Åsa", `5'10"`, "a;b", "two\nlines", `"hi"`}[r.IntN(6)], 1
+		written, qty, landed := note, fmt.Sprint(i), fmt.Sprint(i)
+		if strings.ContainsAny(note, ";\n") || note[0] == '"' {
+			written, lines = `"`+strings.ReplaceAll(note, `"`, `""`)+`"`, 1+strings.Count(note, "\n")
+		}
+		switch r.IntN(40) {
+		case 0:
+			text, line = append(text, ";;;;"+end...), line+1
+		case 1:
+			text, c.Problems = append(text, `1;"x"y`+end...), append(c.Problems, fmt.Sprint(line, " malformed"))
+			line++
+		case 2:
+			qty, landed, c.Problems = "many", "NULL", append(c.Problems, fmt.Sprint(line, " cast_mismatch qty many"))
+		}
+		text = fmt.Appendf(text, "%d;%d/2/2025;%s;%s;%s", i, 1+i%9, written, qty, end)
+		c.Rows = append(c.Rows, fmt.Sprintf("%d: %d.0|2025-02-0%d|%s|%s|NULL", line, i, 1+i%9, note, landed))
+		line += lines
+	}
+	if last {
+		text, c.Rows = append(text, "1.234,5;28/2/2025;x;1;7"...), append(c.Rows, fmt.Sprint(line, ": 1234.5|2025-02-28|x|1|7"))
+	}
+	return string(text)
+}
