@@ -118,9 +118,12 @@ func runHistory(t *testing.T, s scenario, random *rand.Rand, taken map[string]bo
 		if random.IntN(10) == 0 {
 			revision++
 			outcomes, err = w.declare(s.declaration(revision, s.options))
-		} else {
-			outcomes, err = w.Import(t.Context(), []parser.TableName{tableT})
+			if err == nil || !strings.Contains(err.Error(), "amount") {
+				continue
+			}
+			revision-- // the files that are left lack that column, or give it too narrow a type
 		}
+		outcomes, err = w.Import(t.Context(), []parser.TableName{tableT})
 	}
 	if missing, extra, err := w.Verify(t.Context(), tableT); missing+extra != 0 || err != nil {
 		t.Errorf("VERIFY found %d missing and %d extra rows: %v", missing, extra, err)

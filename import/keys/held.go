@@ -117,7 +117,7 @@ func (t *Table) write(ctx context.Context, query string) error {
 		if lost := batch.Columns[2].(*array.String); lost.NullN() < batch.Rows {
 			for row := 0; ; row++ {
 				if lost.IsValid(row) {
-					return fmt.Errorf("rows that only retain or history holds would lose their values in column %s; %s", lost.Value(row), howToLetGo)
+					return t.lossIn(lost.Value(row))
 				}
 			}
 		}
@@ -135,6 +135,16 @@ func (t *Table) write(ctx context.Context, query string) error {
 		return nil
 	})
 	return errors.Join(err, w.Close())
+}
+
+func (t *Table) lossIn(name string) error {
+	const loss = "rows that only retain or history holds would lose their values in column"
+	was, now := column.Index(t.Base.Columns, name), column.Index(t.Columns, name)
+	if now < 0 {
+		return fmt.Errorf("%s %s, which the query no longer returns; %s", loss, name, howToLetGo)
+	}
+	return fmt.Errorf("%s %s, which was %s and would be %s; give it a type that holds them in the list of rules",
+		loss, name, t.Base.Columns[was].Type, t.Columns[now].Type)
 }
 
 // project returns SQL that makes the draft's columns out of others by name, and
