@@ -20,6 +20,8 @@ type Table struct {
 // File is one file of a Table. Its functions are called from DuckDB's threads.
 type File struct {
 	Path    string                   // absolute; never taken as a pattern
+	Rows    int64                    // for ordering joins; 0 if unknown
+	Named   bool                     // its columns also have the table's names
 	Deleted func() ([]uint64, error) // a set bit for each deleted row; called at most once; nil for none
 	Label   func(row int64) int64    // needed only for Extras.Label
 }
@@ -37,21 +39,22 @@ func (db *DB) TableSQL(t Table, x Extras) (query string, release func()) {
 	if len(t.Files) == 0 {
 		return emptyTableSQL(t.Columns, x), func() {}
 	}
-	// Files without deletes are scanned apart, unless rows must know their place.
-	var plain, tracked []*tableFile
+	var plain, others []File
+	var tracked []*tableFile // beside others
 	for _, f := range t.Files {
-		if f.Deleted == nil && x == (Extras{}) {
-			plain = append(plain, &tableFile{File: f})
+		if f.Named && f.Deleted == nil && x == (Extras{}) {
+			plain = append(plain, f)
 		} else {
-			tracked = append(tracked, &tableFile{File: f})
+			others, tracked = append(others, f), append(tracked, &tableFile{File: f})
 		}
 	}
 	id := db.tables.add(tracked)
 	var scans []string
-	for _, files := range [][]*tableFile{plain, tracked} {
-		if len(files) > 0 {
-			scans = append(scans, scanSQL(id, t.Columns, files, x))
-		}
+	if len(plain) > 0 {
+		scans = append(scans, scanByName(t.Columns, plain))
+	}
+	if len(others) > 0 {
+		scans = append(scans, scanByID(id, t.Columns, others, x))
 	}
 	return strings.Join(scans, " UNION ALL "), func() { db.tables.remove(id) }
 }
@@ -73,25 +76,43 @@ func (x Extras) appendItems(items []string, file, row, label string) []string {
 	return items
 }
 
-// scanSQL reads columns under names of its own, so that none can hide DuckDB's
+// scanByName is the quickest scan: only without a schema option does DuckDB plan
+// with a file's statistics, and answer count(*) or max(x) from them.
+func scanByName(columns []column.Field, files []File) string {
+	items := make([]string, len(columns))
+	for i, f := range columns {
+		items[i] = fmt.Sprintf("%s::%s AS %[1]s", column.QuoteName(f.Name), f.Type)
+	}
+	return selectFromFiles(items, files, "")
+}
+
+// scanByID reads columns under names of its own, so that none can hide DuckDB's
 // file_index and file_row_number.
-func scanSQL(id int64, columns []column.Field, files []*tableFile, x Extras) string {
-	var items, schema, paths []string
+func scanByID(table int64, columns []column.Field, files []File, x Extras) string {
+	var items, schema []string
 	for i, f := range columns {
 		items = append(items, fmt.Sprintf("c%d AS %s", i, column.QuoteName(f.Name)))
 		schema = append(schema, fmt.Sprintf("%d: {name: 'c%d', type: %s, default_value: NULL}", f.ID, i, column.QuoteText(f.Type.String())))
 	}
-	for _, f := range files {
-		paths = append(paths, column.QuoteText(literalPath(f.Path)))
-	}
-	place := fmt.Sprintf("(%d, file_index, file_row_number)", id)
+	place := fmt.Sprintf("(%d, file_index, file_row_number)", table)
 	items = x.appendItems(items, "file_index", "file_row_number", labelFunction+place)
-	query := fmt.Sprintf("SELECT %s FROM system.main.read_parquet([%s], hive_partitioning = false, schema = MAP {%s})",
-		strings.Join(items, ", "), strings.Join(paths, ", "), strings.Join(schema, ", "))
-	if slices.ContainsFunc(files, func(f *tableFile) bool { return f.Deleted != nil }) {
+	query := selectFromFiles(items, files, ", schema = MAP {"+strings.Join(schema, ", ")+"}")
+	if slices.ContainsFunc(files, func(f File) bool { return f.Deleted != nil }) {
 		query += " WHERE " + liveFunction + place
 	}
 	return query
+}
+
+func selectFromFiles(items []string, files []File, options string) string {
+	paths, rows := make([]string, len(files)), int64(0)
+	for i, f := range files {
+		paths[i], rows = column.QuoteText(literalPath(f.Path)), rows+f.Rows
+	}
+	if rows > 0 {
+		options += fmt.Sprint(", explicit_cardinality = ", rows)
+	}
+	return fmt.Sprintf("SELECT %s FROM system.main.read_parquet([%s], hive_partitioning = false%s)",
+		strings.Join(items, ", "), strings.Join(paths, ", "), options)
 }
 
 // literalPath returns the pattern that matches only path. A pattern cannot hold

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -102,5 +103,38 @@ func TestPathsAreLiteral(t *testing.T) {
 			view(t, db, conn, table, engine.Extras{})
 			expect(t, conn, "SELECT count(*), max(n) FROM t", "30000,29999")
 		})
+	}
+}
+
+func TestNamedFilesMixWithOthers(t *testing.T) {
+	db, conn := connect(t, engine.Config{Threads: 1})
+	path := filepath.Join(t.TempDir(), "t.parquet")
+	must(t, conn.Exec(t.Context(), "COPY (SELECT range AS c1, range + 100 AS c0, 7 AS extra FROM range(5)) TO "+column.QuoteText(path)+" (FIELD_IDS {c1: 1, c0: 2, extra: 9})"))
+	columns := []column.Field{{Name: "c1", Type: column.Int64.Type(), ID: 1}, {Name: "c0", Type: column.Int64.Type(), ID: 2}}
+	named, thinned := engine.File{Path: path, Named: true, Rows: 5}, engine.File{Path: path, Named: true, Rows: 5, Deleted: deleteRows1And3}
+	for want, files := range map[string][]engine.File{"5,4,104": {named}, "3,4,104": {thinned}, "13,4,104": {named, thinned, {Path: path}}} {
+		view(t, db, conn, engine.Table{Columns: columns, Files: files}, engine.Extras{})
+		expect(t, conn, "SELECT count(*), max(COLUMNS(*)) FROM t WHERE c1 < 50", want)
+	}
+}
+
+// BenchmarkTable compares scans of 3 million rows with DuckDB's own.
+func BenchmarkTable(b *testing.B) {
+	db, conn := connect(b, engine.Config{Threads: 1})
+	path := filepath.Join(b.TempDir(), "t.parquet")
+	must(b, conn.Exec(b.Context(), fmt.Sprintf(`COPY (SELECT 'k' || range %% 7 AS k, (hash(range) %% 9999)::BIGINT AS n FROM range(3000000))
+		TO %s (FIELD_IDS {k: 1, n: 2})`, column.QuoteText(path))))
+	columns := []column.Field{{Name: "k", Type: column.Varchar.Type(), ID: 1}, {Name: "n", Type: column.Int64.Type(), ID: 2}}
+	deleted := slices.Repeat([]uint64{1 << 9}, 3000000/64)
+	clean, _ := db.TableSQL(engine.Table{Columns: columns, Files: []engine.File{{Path: path, Named: true}}}, engine.Extras{})
+	thinned, _ := db.TableSQL(engine.Table{Columns: columns, Files: []engine.File{{Path: path, Deleted: func() ([]uint64, error) { return deleted, nil }}}}, engine.Extras{})
+	for name, from := range map[string]string{"parquet": "FROM read_parquet(" + column.QuoteText(path) + ")", "clean": clean, "deletes": thinned} {
+		for query, sql := range map[string]string{"count": "SELECT count(*) FROM (%s)", "max": "SELECT max(n) FROM (%s)", "group": "SELECT k, sum(n) FROM (%s) GROUP BY k", "filter": "SELECT sum(n) FROM (%s) WHERE k = 'k1'"} {
+			b.Run(query+"/"+name, func(b *testing.B) {
+				for b.Loop() {
+					remember(b, conn, fmt.Sprintf(sql, from))
+				}
+			})
+		}
 	}
 }
