@@ -14,6 +14,8 @@ import (
 	"landfall/record"
 )
 
+const catalogVersion = "1.0"
+
 //go:embed catalog.sql
 var catalogTables string
 
@@ -32,7 +34,7 @@ func (l *Lake) setUp(tx *record.Tx) error {
 	s := &snapshot{tx: tx, time: time.Now(), nextCatalogID: 1}
 	s.do(func() error { return tx.Define(catalogTables) })
 	s.insert("ducklake_metadata",
-		record.Row{"version", "1.0", nil, nil},
+		record.Row{"version", catalogVersion, nil, nil},
 		record.Row{"created_by", "Landfall", nil, nil},
 		record.Row{"data_path", l.place.dataPath, nil, nil},
 		record.Row{"encrypted", "false", nil, nil},

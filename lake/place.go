@@ -136,7 +136,12 @@ func loadPlace(tx *record.Tx) (p place, err error) {
 	if p.location, err = tx.Setting(lakeSetting); err != nil {
 		return p, err
 	}
-	err = tx.Query("SELECT value FROM ducklake_metadata WHERE key = 'data_path'").Scan(&p.dataPath)
+	version := catalogVersion
+	err = tx.Query("SELECT p.value, v.value FROM ducklake_metadata p, ducklake_metadata v WHERE p.key = 'data_path' AND v.key = 'version'").
+		Scan(&p.dataPath, &version)
+	if version != catalogVersion {
+		return p, fmt.Errorf("the workspace's catalog has the format DuckLake %s, and this Landfall knows only %s; use a newer Landfall", version, catalogVersion)
+	}
 	return p, err
 }
 

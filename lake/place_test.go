@@ -115,10 +115,15 @@ func TestASharedRecordHasOneLocalLake(t *testing.T) {
 func TestBadPlacesAreRefused(t *testing.T) {
 	existing := newFixture(t)
 	existing.add(1, 0, 1)
+	migrated := existing.reopen(copyOf(t, existing.Workspace()))
+	migrated.update(func(tx *record.Tx) error {
+		return tx.Exec("UPDATE ducklake_metadata SET value = '1.1' WHERE key = 'version'")
+	})
 	for want, o := range map[string]lake.Options{
 		"takes an s3://":         {Workspace: t.TempDir(), LakeURL: "ftp://127.0.0.1/lake"},
 		"must not contain":       {Workspace: t.TempDir(), LakeURL: "s3://lake?endpoint=http://me:secret@127.0.0.1:1"},
 		"already has its record": {Workspace: existing.Workspace(), RecordURL: "postgres://127.0.0.1:1/db"},
+		"DuckLake 1.1":           {Workspace: migrated.Workspace()},
 		"not a directory":        {Workspace: existing.filesOnDisk()[0]},
 	} {
 		_, err := lake.Open(t.Context(), o)

@@ -60,6 +60,9 @@ type backend interface {
 	adapt(ctx context.Context, statement string) (context.Context, string)
 	// columnType spells a portable type.
 	columnType(t ColumnType) string
+	// format returns the stored format's version, or 0 for an empty database.
+	format(tx *Tx) (int, error)
+	saveFormat(tx *Tx, format int) error
 	// instance tells this database from copies of it.
 	instance(tx *Tx) (string, error)
 

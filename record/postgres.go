@@ -57,7 +57,7 @@ func chooseBackend(o Options) (backend, error) {
 	if remembered != "" && remembered != o.URL {
 		return nil, fmt.Errorf("the workspace already has another record, named in %s; leave out --record, or use a new workspace", path)
 	}
-	if _, err := os.Stat(local.path()); err == nil {
+	if exists, _ := local.exists(); exists {
 		return nil, fmt.Errorf("the workspace already has its record in %s; leave out --record, or use a new workspace", local.path())
 	}
 	return &postgres{workspace: o.Workspace, url: o.URL, remembered: remembered != "", config: config}, nil
@@ -148,6 +148,15 @@ func (*postgres) adapt(ctx context.Context, statement string) (context.Context, 
 
 func (*postgres) columnType(t ColumnType) string {
 	return [...]string{Integer: "BIGINT", Text: "VARCHAR", Boolean: "BOOLEAN", UUID: "UUID", Timestamp: "TIMESTAMPTZ", Bytes: "BYTEA"}[t]
+}
+
+func (*postgres) format(tx *Tx) (format int, err error) {
+	err = tx.Query("SELECT value FROM landfall_setting WHERE name = 'format'").Scan(&format)
+	return format, err
+}
+
+func (*postgres) saveFormat(tx *Tx, format int) error {
+	return tx.SaveSetting("format", strconv.Itoa(format))
 }
 
 // instance is the object id of one of our tables, which a dump does not keep.

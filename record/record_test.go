@@ -152,7 +152,7 @@ func TestTurnsExclude(t *testing.T) {
 func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 	o := newWorkspace(t)
 	db := open(t, o)
-	update(t, db, func(tx *Tx) error { return tx.SaveSetting("format", fmt.Sprint(Format+1)) })
+	update(t, db, func(tx *Tx) error { return db.backend.saveFormat(tx, Format+1) })
 	if err := db.View(t.Context(), func(*Tx) error { return nil }); err == nil {
 		t.Error("a record that was already open is still read")
 	}
@@ -165,6 +165,21 @@ func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 	}
 	if after, _ := os.ReadFile(path); !bytes.Equal(before, after) {
 		t.Error("the record changed")
+	}
+}
+
+func TestAFileThatIsNoRecord(t *testing.T) {
+	o := Options{Workspace: t.TempDir()}
+	path := filepath.Join(o.Workspace, FileName)
+	must(t, os.WriteFile(path, []byte(strings.Repeat("not SQLite ", 100)), 0o666))
+	if _, err := Open(t.Context(), o); err == nil || !strings.Contains(err.Error(), o.Workspace) {
+		t.Errorf("text gave %v", err)
+	}
+	must(t, os.Truncate(path, 0))
+	db := open(t, o)
+	update(t, db, func(tx *Tx) error { return db.backend.saveFormat(tx, 0) })
+	if _, err := Open(t.Context(), o); err == nil || !strings.Contains(err.Error(), "not made by Landfall") {
+		t.Errorf("another program's database gave %v", err)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"strconv"
 	"strings"
 )
 
@@ -77,6 +76,9 @@ func (db *DB) upgrade(ctx context.Context, pool *sql.DB) error {
 	if err != nil || format == Format {
 		return err
 	}
+	if format == 0 {
+		return fmt.Errorf("%s is not a workspace: its record was not made by Landfall", db.options.Workspace)
+	}
 	return db.transact(ctx, pool, write, (*Tx).migrate)
 }
 
@@ -94,21 +96,17 @@ func (tx *Tx) migrate() error {
 			return err
 		}
 	}
-	return tx.SaveSetting("format", strconv.Itoa(Format))
+	return tx.db.backend.saveFormat(tx, Format)
 }
 
-// format returns the record's format, or refuses it.
+// format returns the record's format, and refuses a newer one.
 func (tx *Tx) format() (int, error) {
-	text, err := tx.Setting("format")
-	if err != nil || text == "" {
-		return 0, err
+	format, err := tx.db.backend.format(tx)
+	if err == nil && (format < 0 || format > Format) {
+		err = fmt.Errorf("the workspace %s has format %d, and this Landfall knows formats up to %d; use a newer Landfall",
+			tx.db.options.Workspace, format, Format)
 	}
-	format, err := strconv.Atoi(text)
-	if err != nil || format < 1 || format > Format {
-		return 0, fmt.Errorf("the workspace %s has format %s, and this Landfall knows formats up to %d; use a newer Landfall",
-			tx.db.options.Workspace, text, Format)
-	}
-	return format, nil
+	return format, err
 }
 
 // Setting returns a value that is kept for the whole workspace, or "".

@@ -31,11 +31,20 @@ func (s sqlite) path() string { return filepath.Join(s.workspace, FileName) }
 
 func (s sqlite) lockPath(name string) string { return filepath.Join(s.workspace, "locks", name) }
 
-func (s sqlite) open(context.Context) (*sql.DB, error) {
-	if _, err := os.Stat(s.path()); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+// exists ignores an empty file, which other SQLite programs leave when they look for one.
+func (s sqlite) exists() (bool, error) {
+	info, err := os.Stat(s.path())
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
 	} else if err != nil {
-		return nil, fmt.Errorf("open the workspace: %w", err)
+		return false, fmt.Errorf("open the workspace: %w", err)
+	}
+	return info.Size() > 0, nil
+}
+
+func (s sqlite) open(context.Context) (*sql.DB, error) {
+	if exists, err := s.exists(); !exists {
+		return nil, err
 	}
 	return openSQLite(s.path(), "rw")
 }
@@ -55,8 +64,8 @@ func (s sqlite) create(ctx context.Context, fill func(*sql.DB) error) error {
 		return err
 	}
 	defer release()
-	if _, err := os.Stat(s.path()); err == nil {
-		return nil
+	if exists, err := s.exists(); exists || err != nil {
+		return err
 	}
 	unfinished := s.path() + ".new"
 	removeSQLite(unfinished)
@@ -132,6 +141,15 @@ func (sqlite) columnType(t ColumnType) string {
 	return [...]string{Integer: "BIGINT", Text: "VARCHAR", Boolean: "BIGINT", UUID: "VARCHAR", Timestamp: "VARCHAR", Bytes: "BLOB"}[t]
 }
 
+func (sqlite) format(tx *Tx) (format int, err error) {
+	err = tx.Query("PRAGMA user_version").Scan(&format)
+	return format, err
+}
+
+func (sqlite) saveFormat(tx *Tx, format int) error {
+	return tx.Exec(fmt.Sprint("PRAGMA user_version = ", format))
+}
+
 // instance is the file's inode, which a move keeps and a copy does not.
 func (s sqlite) instance(*Tx) (string, error) {
 	var status syscall.Stat_t
@@ -156,13 +174,12 @@ func (s sqlite) leases(*Tx) ([]uint64, error) {
 	}
 	var keys []uint64
 	for _, entry := range entries {
-		key, err := strconv.ParseUint(strings.TrimPrefix(entry.Name(), leasePrefix), 16, 64)
+		// Asking about every lock also clears away those of killed commands.
+		held, err := flock.Held(s.lockPath(entry.Name()))
 		if err != nil {
-			continue
-		}
-		if held, err := flock.Held(s.lockPath(entry.Name())); err != nil {
 			return nil, err
-		} else if held {
+		}
+		if key, err := strconv.ParseUint(strings.TrimPrefix(entry.Name(), leasePrefix), 16, 64); held && err == nil {
 			keys = append(keys, key)
 		}
 	}

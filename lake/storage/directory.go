@@ -25,7 +25,10 @@ func (d Directory) local(path string) string { return filepath.Join(string(d), p
 func (d Directory) Create(path string) (Writer, error) { return create(d.local(path), path, true) }
 
 // Sync implements Store.
-func (d Directory) Sync(_ context.Context, name string) error {
+func (d Directory) Sync(ctx context.Context, name string) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	if !strings.HasSuffix(name, "/") {
 		return record.Sync(d.local(name))
 	}

@@ -84,20 +84,18 @@ type fileWriter struct {
 }
 
 // create tries again because a sweep may remove the directory while it is empty.
-func create(local, path string, durableDue bool) (_ Writer, err error) {
-	for range createAttempts {
-		var file *os.File
-		if file, err = os.OpenFile(local, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil {
-			return &fileWriter{file: file, hash: xxh3.New(), written: File{Path: path}, durableDue: durableDue}, nil
-		}
-		if errors.Is(err, fs.ErrNotExist) {
-			err = os.MkdirAll(filepath.Dir(local), 0o777)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
+func create(local, path string, durableDue bool) (Writer, error) {
+	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
+	file, err := os.OpenFile(local, flags, 0o666)
+	for attempt := 0; errors.Is(err, fs.ErrNotExist) && attempt < createAttempts; attempt++ {
+		if err = os.MkdirAll(filepath.Dir(local), 0o777); err == nil || errors.Is(err, fs.ErrExist) {
+			file, err = os.OpenFile(local, flags, 0o666)
 		}
 	}
-	return nil, &fs.PathError{Op: "create", Path: local, Err: fs.ErrNotExist}
+	if err != nil {
+		return nil, err
+	}
+	return &fileWriter{file: file, hash: xxh3.New(), written: File{Path: path}, durableDue: durableDue}, nil
 }
 
 func (w *fileWriter) Write(data []byte) (int, error) {
