@@ -99,8 +99,8 @@ func (v *views) mountTables(ctx context.Context, tx *record.Tx) error {
 	for _, t := range tables {
 		name := parser.TableName{Dataset: t.Dataset, Name: t.Name}
 		v.known = append(v.known, name)
-		read := v.wantsSchema(t.Dataset) && v.names.has(t.Name)
-		if !read && !v.names[everyName] {
+		read := v.names.has(t.Name)
+		if !v.wantsSchema(t.Dataset) || !read && !v.names[everyTable] && !v.names[everyName] {
 			continue
 		}
 		stored, err := v.session.lake.Load(tx, t.LakeID)

@@ -67,24 +67,28 @@ func namesIn(code words) names {
 		if t.Is("query", "query_table", "json_execute_serialized_sql") && code.at(i+1).Is("(") {
 			found[anyTable] = true
 		}
-		if listsTables(t, code.at(i+1)) {
+		if t.Is("show", "describe") && code.at(i+1).Is("tables") {
+			found[everyTable] = true
+		}
+		if listsCatalog(t, code.at(i+1)) {
 			found[everyName] = true
 		}
 	}
 	return found
 }
 
-// Two members of a set of names, which no identifier can equal, stand for more.
+// These members of a set of names, which no identifier can equal, stand for more.
 const (
-	anyTable  = "\x00any"   // the statement computes the name of a table to read
-	everyName = "\x00every" // the statement asks the engine what tables there are
+	anyTable   = "\x00any"    // the statement computes the name of a table to read
+	everyTable = "\x00tables" // it lists the tables of the dataset in use, or of one that it names
+	everyName  = "\x00every"  // it asks the engine about every dataset
 )
 
 func (n names) has(name string) bool { return n[anyTable] || n[strings.ToLower(name)] }
 
-func listsTables(t, next parser.Token) bool {
+func listsCatalog(t, next parser.Token) bool {
 	if t.Is("show", "describe") {
-		return next.Kind == parser.EndToken || next.Is("tables", "all", "schemas", ";")
+		return next.Kind == parser.EndToken || next.Is("all", "schemas", ";")
 	}
 	if !t.IsName() {
 		return false
