@@ -54,14 +54,19 @@ func momentKernel(target Target, dotted bool) kernel {
 	return m.timestamps
 }
 
-// days returns the day of a date whose digits are the bytes of w, as YYYYMMDD.
+// days returns the day of a date whose digits are the bytes of w, as YYYYMMDD. See isDate.
 func (c *calendar) days(w uint64) (int32, bool) {
 	pairs := w * (10<<8 + 1) >> 8
-	year, month, day := pairs&0xff*100+pairs>>16&0xff-firstYear, pairs>>32&0xff, int32(pairs>>48&0xff)
-	at := (year*16 + month) % (years * 16)
-	day += c[at] - 1
-	return day, nonDigits(w) == 0 && year < years && month < 16 && day >= c[at] && day < c[at+1]
+	at := pairs&0xff*1600 + pairs>>12&0xff0 + pairs>>32&0xff - firstYear*16
+	if at >= years*16 {
+		return 0, false
+	}
+	day := c[at] + int32(pairs>>48&0xff)
+	return day - 1, day > c[at] && day <= c[at+1]
 }
+
+// isDate reports whether w is all digits, with a month that calendar has room for.
+func isDate(w uint64) bool { return nonDigits(w)|(w*(10<<8+1))&(0xf0<<40) == 0 }
 
 // isoDigits returns the digits of YYYY-MM-DD, or a word that is not all digits.
 func (t text) isoDigits(at uint32) uint64 {
@@ -98,17 +103,34 @@ func (t text) datePart(at uint32) (digits uint64, mark byte, size uint32) {
 
 func (m *moments) dates(t text, spans []Span, slots []byte, rest []int32) []int32 {
 	values, calendar := slotsOf[int32](slots)[:len(spans)], m.calendar
-	for i, s := range spans {
-		w, size := t.isoDigits(s.From), uint32(10)
-		if w == highBits {
-			w, size = m.localDigits(t, s.From)
+	for i := 0; i < len(spans); i++ {
+		if t.byteAt(spans[i].From+7) == '-' {
+			if i += calendar.isoDates(t, spans[i:], values[i:]); i == len(spans) {
+				break
+			}
 		}
+		s := spans[i]
+		w, size := m.localDigits(t, s.From)
 		day, ok := calendar.days(w)
-		if values[i] = day; !ok || s.To-s.From != size {
+		if values[i] = day; !ok || !isDate(w) || s.To-s.From != size {
 			rest = append(rest, int32(i))
 		}
 	}
 	return rest
+}
+
+// isoDates is shortIntegers for YYYY-MM-DD.
+func (c *calendar) isoDates(t text, spans []Span, values []int32) int {
+	values = values[:len(spans)]
+	for i, s := range spans {
+		w := t.isoDigits(s.From)
+		day, ok := c.days(w)
+		if !ok || !isDate(w) || s.To-s.From != 10 {
+			return i
+		}
+		values[i] = day
+	}
+	return len(spans)
 }
 
 func (m *moments) timestamps(t text, spans []Span, slots []byte, rest []int32) []int32 {
@@ -119,7 +141,7 @@ func (m *moments) timestamps(t text, spans []Span, slots []byte, rest []int32) [
 			w, size = m.localDigits(t, s.From)
 		}
 		day, ok := m.calendar.days(w)
-		if gap := t.byteAt(s.From + size); ok && s.To-s.From >= size+9 && (gap == ' ' || gap == 'T') {
+		if gap := t.byteAt(s.From + size); ok && isDate(w) && s.To-s.From >= size+9 && (gap == ' ' || gap == 'T') {
 			if micros, ok := m.clock(t, s.From+size+1, s.To); ok {
 				values[i] = int64(day)*microsPerDay + micros
 				continue

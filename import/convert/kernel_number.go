@@ -166,6 +166,7 @@ type decimals struct {
 	marks
 	scale uint32
 	limit [19]uint64 // what the digits must be below, by their places
+	least [10]uint64 // what they must reach, by their count, in convertFull
 }
 
 func newDecimals(target Target) *decimals {
@@ -173,16 +174,31 @@ func newDecimals(target Target) *decimals {
 	for places := range target.Type.Scale + 1 {
 		d.limit[places] = powersOfTen[min(target.Type.Precision, 18)-target.Type.Scale+places]
 	}
+	for n := range d.least {
+		if whole := n - target.Type.Scale; whole < 1 || n > 8 {
+			d.least[n] = math.MaxUint64
+		} else if whole > 1 {
+			d.least[n] = leastOfLength[n]
+		}
+	}
 	return d
 }
 
 func (d *decimals) convert(t text, spans []Span, slots []byte, rest []int32) []int32 {
-	values, mark := slotsOf[decimal128.Num](slots)[:len(spans)], uint64(d.decimal^'0')*eachByte
-	for i, s := range spans {
+	values := slotsOf[decimal128.Num](slots)[:len(spans)]
+	// The first loop is the fastest, but only while values have all their places.
+	for i, misses := 0, uint(0); i < len(spans); i++ {
+		if misses < 4+uint(i)/8 && d.scale-1 < 6 {
+			if i += d.convertFull(t, spans[i:], values[i:]); i == len(spans) {
+				break
+			}
+			misses++
+		}
+		s := spans[i]
 		negative := t.sign(s)
 		digits, places, ok := uint64(0), uint32(0), false
 		if n := s.To - s.From - negative; n-1 < 8 {
-			digits, places, ok = t.shortNumeral(s.To, n, mark)
+			digits, places, ok = t.shortNumeral(s.To, n, uint64(d.decimal^'0')*eachByte)
 		}
 		if !ok && s.To > s.From {
 			digits, places, ok = t.numeral(s.From+negative, s.To, d.marks)
@@ -195,6 +211,25 @@ func (d *decimals) convert(t text, spans []Span, slots []byte, rest []int32) []i
 		values[i] = decimal128.New(int64(value)>>63, value)
 	}
 	return rest
+}
+
+// convertFull is shortIntegers for values that are written with all their places.
+func (d *decimals) convertFull(t text, spans []Span, values []decimal128.Num) int {
+	values = values[:len(spans)]
+	scale, fraction, mark, limit := d.scale, ^uint64(0)<<((64-8*d.scale)&63), d.decimal, d.limit[d.scale]
+	for i, s := range spans {
+		negative := t.sign(s)
+		n := s.To - s.From - negative - 1
+		// The digits before the mark come from one byte earlier, which closes its gap.
+		w := t.digitsBefore(s.To-1, n)&^fraction | (t.wordAt(s.To-8)^zeros)&fraction
+		digits := eightDigits(w)
+		if t.byteAt(s.To-scale-1) != mark || nonDigits(w) != 0 || digits >= limit || digits < d.least[min(n, 9)] {
+			return i
+		}
+		value := withSign(digits, negative)
+		values[i] = decimal128.New(int64(value)>>63, value)
+	}
+	return len(spans)
 }
 
 type doubles struct {

@@ -132,8 +132,8 @@ func (c *Cursor) Next() (*Batch, error) {
 			return nil, err
 		case p.problem != nil && !c.walk.scan.Lenient:
 			return nil, p.problem
-		case p.problem != nil && c.guessed && p.file < c.walk.schema.sampled:
-			return nil, ErrGuess // it may rest on this file's values
+		case c.guessed && c.walk.schema.mayRestOn(p):
+			return nil, ErrGuess
 		case p.problem != nil || len(p.Lines)+len(p.Faults) > 0:
 			return &c.batch, c.fill(p)
 		}
@@ -182,6 +182,7 @@ func (c *Cursor) fillColumn(p piece, i int) error {
 	if cells := c.text(p, i); cells != nil {
 		failures := out.converter.Convert(cells, out.buffer)
 		if out.converter.Surprised() {
+			c.walk.scan.overturned.Store(out.Name, true)
 			return ErrGuess
 		}
 		c.report(out.Name, failures)

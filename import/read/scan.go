@@ -79,6 +79,8 @@ type Scan struct {
 	mu     sync.Mutex // guards schema and told
 	told   map[string]bool
 	titles int
+
+	overturned sync.Map // the names of columns whose guess a pass found wrong
 }
 
 // header is the columns of one file, or why it has none.

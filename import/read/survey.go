@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,28 +14,45 @@ import (
 	"landfall/lake/column"
 )
 
-// How many chunks make the first guess, and how many more may be looked at for
-// a column that has had no value.
+// The first guess takes a few chunks, or more if they have few rows. A column
+// that has had no value in them is searched further.
 const (
 	sampleChunks = 4
+	sampleRows   = 256
 	searchChunks = 64
 )
 
 // findings is what one worker has learnt.
 type findings struct {
 	*walker
-	surveys []*convert.Survey // beside the projection
+	surveys []*convert.Survey // beside the projection; nil where a guess is only checked
+	checks  []check           // beside the projection
 	added   *schema           // keys of documents that were not columns
 	rows    int
 }
 
-func (w *walk) newFindings() *findings {
+// check tests a guess by converting, which is several times faster than a survey.
+type check struct {
+	converter *convert.Converter // nil if the column is surveyed
+	buffer    *column.Buffer
+	failed    bool
+}
+
+// newFindings surveys the columns, except those whose guess is trusted enough to be checked.
+func (w *walk) newFindings(trusted func(slot) bool) *findings {
 	f := &findings{walker: w.walker(), added: &schema{byName: map[string]int{}}}
-	for _, i := range w.projection {
-		f.surveys = append(f.surveys, w.schema.slots[i].survey.Fresh())
+	f.surveys, f.checks = make([]*convert.Survey, len(w.projection)), make([]check, len(w.projection))
+	for at, i := range w.projection {
+		if c := w.schema.slots[i]; trusted(c) {
+			f.checks[at] = check{converter: c.survey.Guess(), buffer: column.NewBuffer(c.Type)}
+		} else {
+			f.surveys[at] = c.survey.Fresh()
+		}
 	}
 	return f
 }
+
+func trustNone(slot) bool { return false }
 
 // gather surveys pieces until enough says so, and reports whether it saw all.
 func (f *findings) gather(enough func(chunks int) bool) (all bool, err error) {
@@ -49,6 +65,10 @@ func (f *findings) gather(enough func(chunks int) bool) (all bool, err error) {
 			return false, err
 		case p.problem != nil && !f.walk.scan.Lenient:
 			return false, p.problem
+		case f.walk.schema.mayRestOn(p):
+			for i := range f.checks {
+				f.checks[i].failed = true
+			}
 		case len(p.Lines) > 0:
 			f.add(p)
 		}
@@ -59,22 +79,29 @@ func (f *findings) gather(enough func(chunks int) bool) (all bool, err error) {
 	return false, nil
 }
 
+// mayRestOn reports whether a piece is a rejected file whose values the guesses may have counted.
+func (m *schema) mayRestOn(p piece) bool { return p.problem != nil && p.file < m.sampled }
+
 func (f *findings) add(p piece) {
 	f.rows += len(p.Lines)
 	for _, at := range f.sortKeys(p) {
 		cells := p.Text[at]
 		first := convert.Place{File: p.file, Line: p.Lines[0], Position: at}
-		name := strings.TrimSpace(cells.Name)
-		if name == "" {
-			name = "column0"
-		}
-		f.walk.scan.admit(f.added, name, first).survey.Add(cells, p.file, p.Lines)
+		f.walk.scan.admit(f.added, keyName(cells.Name), first).survey.Add(cells, p.file, p.Lines)
 	}
 	for i, survey := range f.surveys {
-		if cells := f.text(p, i); cells != nil {
+		cells := f.text(p, i)
+		if o := p.sources[i]; cells == nil && o.own >= 0 && o.stored.Kind.IsNumber() {
+			cells = convert.Spelled(o.stored, p.Arrays[o.own], new(convert.Cells))
+		}
+		switch c := &f.checks[i]; {
+		case cells == nil:
+		case survey != nil:
 			survey.Add(cells, p.file, p.Lines)
-		} else if o := p.sources[i]; o.own >= 0 && o.stored.Kind.IsNumber() {
-			survey.Add(convert.Spelled(o.stored, p.Arrays[o.own], new(convert.Cells)), p.file, p.Lines)
+		case !c.failed:
+			c.buffer.Reset()
+			c.converter.Convert(cells, c.buffer)
+			c.failed = c.converter.Surprised()
 		}
 	}
 }
@@ -96,6 +123,10 @@ func (w *walk) conclude(found []*findings, all bool) *schema {
 	m := w.schema.clone()
 	for at, i := range w.projection {
 		c := &m.slots[i]
+		if found[0].surveys[at] == nil {
+			c.exact = !slices.ContainsFunc(found, func(f *findings) bool { return f.checks[at].failed })
+			continue
+		}
 		c.survey = found[0].surveys[at]
 		for _, f := range found[1:] {
 			c.survey.Merge(f.surveys[at])
@@ -116,9 +147,9 @@ func (w *walk) conclude(found []*findings, all bool) *schema {
 }
 
 // columnsWhere returns the columns of text that are still guessed and pass a test.
-func (m *schema) columnsWhere(test func(i int, c slot) bool) (columns []int) {
+func (m *schema) columnsWhere(test func(slot) bool) (columns []int) {
 	for i, c := range m.slots {
-		if c.survey != nil && !c.exact && !c.survey.Fixed() && test(i, c) {
+		if c.survey != nil && !c.exact && !c.survey.Fixed() && test(c) {
 			columns = append(columns, i)
 		}
 	}
@@ -131,15 +162,14 @@ func (s *Scan) guess(ctx context.Context) error {
 		s.surveyPaths()
 		return nil
 	}
-	open := s.schema.columnsWhere(func(_ int, c slot) bool { return c.Open || c.Type.Kind.IsNested() })
+	open := s.schema.columnsWhere(func(c slot) bool { return c.Open || c.Type.Kind.IsNested() })
 	err := s.sample(ctx, open, func(f *findings, chunks int) bool {
-		const rows = 256 // that are worth more chunks, as with tiny files
-		return chunks >= searchChunks && len(f.added.slots)+len(s.schema.slots) > 0 || chunks >= sampleChunks && f.rows >= rows*s.BlockSize/defaultBlockSize && f.rows > 0
+		return chunks >= sampleChunks && f.rows >= sampleRows || chunks >= searchChunks && f.rows > 0
 	})
 	if err != nil {
 		return err
 	}
-	doubtful := s.schema.columnsWhere(func(_ int, c slot) bool { return c.Open || c.survey.Undecided() })
+	doubtful := s.schema.columnsWhere(func(c slot) bool { return c.Open || c.survey.Undecided() })
 	if len(doubtful) == 0 {
 		return nil
 	}
@@ -158,7 +188,7 @@ func (s *Scan) sample(ctx context.Context, columns []int, enough func(f *finding
 	w := s.newWalk(ctx, s.schema, columns)
 	defer w.close()
 	w.required = nil
-	f := w.newFindings()
+	f := w.newFindings(trustNone)
 	all, err := f.gather(func(chunks int) bool { return enough(f, chunks) })
 	if err != nil {
 		return err
@@ -212,20 +242,37 @@ func (s *Scan) surveyPaths() {
 // types and documents have all their columns, which may move the others.
 // ErrGuess does not occur for those columns afterwards.
 func (s *Scan) Settle(ctx context.Context, projection []int) error {
+	names := map[string]bool{}
+	for _, i := range projection {
+		names[fold(s.current().slots[i].Name)] = true
+	}
+	standing := func(c slot) bool {
+		_, overturned := s.overturned.Load(c.Name)
+		return !overturned
+	}
+	if err := s.settle(ctx, names, standing); err != nil {
+		return err
+	}
+	return s.settle(ctx, names, trustNone) // reads nothing, unless a guess failed its check
+}
+
+func (s *Scan) settle(ctx context.Context, names map[string]bool, trusted func(slot) bool) error {
 	m := s.current()
-	columns := m.columnsWhere(func(i int, _ slot) bool { return slices.Contains(projection, i) })
+	columns := m.columnsWhere(func(c slot) bool { return names[fold(c.Name)] })
 	if len(columns) == 0 && m.complete {
 		return nil
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	w := s.newWalk(ctx, m, columns)
 	defer w.close()
-	w.required = projection
+	w.required = slices.DeleteFunc(m.everyColumn(), func(i int) bool { return !names[fold(m.slots[i].Name)] })
 	found := make([]*findings, s.Threads)
 	for i := range found {
-		found[i] = w.newFindings()
+		found[i] = w.newFindings(trusted)
+	}
+	for _, f := range found {
 		group.Go(func() error {
-			_, err := found[i].gather(func(int) bool { return false })
+			_, err := f.gather(func(int) bool { return false })
 			return err
 		})
 	}

@@ -1,10 +1,12 @@
 package read
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 
 	"landfall/import/convert"
@@ -46,7 +48,7 @@ func (s *Scan) newWalk(ctx context.Context, m *schema, projection []int) *walk {
 		wanted[i] = true
 	}
 	w.named = func(name string) bool {
-		i, known := m.find(name)
+		i, known := m.find(keyName(name))
 		return !known || wanted[i]
 	}
 	return w
@@ -219,7 +221,7 @@ func (k *walker) sortKeys(p piece) (unknown []int) {
 	clear(k.named)
 	for i, cells := range p.Text {
 		cells.PadTo(len(p.Lines))
-		if slot, ok := k.walk.schema.find(cells.Name); ok {
+		if slot, ok := k.walk.schema.find(keyName(cells.Name)); ok {
 			k.named[slot] = cells
 		} else {
 			unknown = append(unknown, i)
@@ -227,6 +229,9 @@ func (k *walker) sortKeys(p piece) (unknown []int) {
 	}
 	return unknown
 }
+
+// keyName returns the name of the column for a key of documents.
+func keyName(key string) string { return cmp.Or(strings.TrimSpace(key), "column0") }
 
 // text returns the cells of one column of the projection, or nil if it has no text in this piece.
 func (k *walker) text(p piece, i int) *convert.Cells {

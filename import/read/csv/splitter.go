@@ -25,11 +25,12 @@ type masks struct {
 // splitter finds the cells of one block with masks.
 type splitter struct {
 	*dialect
-	block  *table.Block
-	masks  []masks // of the text from convert.Pad on; none if a parser has done the work
-	line   int64   // of the block's start
-	end    int
-	fields int
+	block         *table.Block
+	masks         []masks // of the text from convert.Pad on; none if a parser has done the work
+	line          int64   // of the block's start
+	end           int
+	fields, lines int
+	stops         []stop
 
 	ascii, quoted bool
 	doubled       uint64 // not 0 if any quote is
@@ -162,7 +163,7 @@ func (sp *splitter) truncate(size int) (lines int64) {
 		fields += bits.OnesCount64(sp.masks[i].delims)
 		lines += int64(bits.OnesCount64(sp.masks[i].lf))
 	}
-	sp.fields = fields
+	sp.fields, sp.lines = fields, int(lines)
 	return lines
 }
 
@@ -190,28 +191,42 @@ func (sp *splitter) Split() {
 	}
 }
 
+// stop is a word in which a record ends, and what comes before it.
+type stop struct{ word, fields, lines uint32 }
+
+// findStops lists the words that end records. Whether one does is too hard to
+// predict for a branch.
+func (sp *splitter) findStops() []stop {
+	stops := slices.Grow(sp.stops[:0], len(sp.masks))[:len(sp.masks)]
+	var next stop
+	count := uint64(0)
+	for _, m := range sp.masks {
+		stops[count] = next
+		count += (m.quotes | -m.quotes) >> 63
+		next = stop{next.word + 1, next.fields + uint32(bits.OnesCount64(m.delims)), next.lines + uint32(bits.OnesCount64(m.lf))}
+	}
+	sp.stops = stops
+	return stops[:count]
+}
+
 func (sp *splitter) findRecords() {
 	b := sp.block
-	records, cells, data := b.Records[:0], b.Cells, b.Data
-	first, start, fields, line, lines := uint32(0), sp.line, 0, sp.line, 0
-	for i := range sp.masks {
-		m := &sp.masks[i]
+	records, cells, data := slices.Grow(b.Records[:0], sp.lines)[:sp.lines], b.Cells, b.Data
+	count, first, line := 0, uint32(0), sp.line
+	for _, at := range sp.findStops() {
+		m := &sp.masks[at.word]
 		for ends := m.quotes; ends != 0; ends &= ends - 1 {
 			upTo := ends ^ (ends - 1)
-			next := uint32(fields + bits.OnesCount64(m.delims&upTo))
-			last := &cells[next-1]
+			next := at.fields + uint32(bits.OnesCount64(m.delims&upTo))
+			last, r := &cells[next-1], &records[count]
 			if data[last.To-1] == '\r' && last.From < last.To {
 				last.To--
 			}
-			records = append(records, table.Record{
-				Line: start, First: first, Width: next - first, Raw: convert.Span{From: cells[first].From, To: last.To},
-			})
-			first, start = next, line+int64(lines+bits.OnesCount64(m.lf&upTo))
+			r.Line, r.First, r.Width, r.Raw, r.Fault = line, first, next-first, convert.Span{From: cells[first].From, To: last.To}, ""
+			count, first, line = count+1, next, sp.line+int64(at.lines)+int64(bits.OnesCount64(m.lf&upTo))
 		}
-		fields += bits.OnesCount64(m.delims)
-		lines += bits.OnesCount64(m.lf)
 	}
-	b.Records = records
+	b.Records = records[:count]
 }
 
 func (sp *splitter) dropSpaces() {
