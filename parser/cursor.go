@@ -9,6 +9,7 @@ type cursor struct {
 	tokens []Token // without comments
 	at     int
 	usage  string // the form of the statement, as a hint
+	secret bool   // any token may be part of a password, so no message repeats one
 	err    error
 }
 
@@ -51,6 +52,9 @@ func (c *cursor) fail(at Token, hint, format string, args ...any) {
 }
 
 func (c *cursor) expected(what string) {
+	if c.secret {
+		c.fail(c.peek(), c.usage, "expected %s", what)
+	}
 	c.fail(c.peek(), c.usage, "expected %s, found %s", what, describe(c.peek()))
 }
 

@@ -126,6 +126,7 @@ func (c *cursor) declare() Statement {
 		return &DeclareDataset{Name: c.name("a dataset's name"), Options: c.settings()}
 	case c.accept("source"):
 		c.usage = "write DECLARE SOURCE name SET (location: '…', option: value, …)"
+		c.secret = true
 		name := c.name("a source's name")
 		if !c.peek().Is("set") {
 			c.expected("SET")

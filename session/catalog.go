@@ -34,14 +34,11 @@ func (s *Session) Catalog(ctx context.Context) (Catalog, error) {
 		if err != nil {
 			return err
 		}
+		columns, err := s.lake.Columns(tx)
 		for _, t := range tables {
-			stored, err := s.lake.Load(tx, t.LakeID)
-			if err != nil {
-				return err
-			}
-			catalog.Tables = append(catalog.Tables, Table{Table: t, Columns: stored.Columns})
+			catalog.Tables = append(catalog.Tables, Table{Table: t, Columns: columns[t.LakeID]})
 		}
-		return nil
+		return err
 	})
 	return catalog, err
 }

@@ -40,7 +40,7 @@ const (
 
 // allowed lists the statements that need no more than a search for writes.
 var allowed = strings.Fields(`( select from with values table pivot unpivot pivot_wider pivot_longer describe desc summarize show
-	call execute deallocate analyze insert update delete merge truncate`)
+	call copy execute deallocate analyze insert update delete merge truncate`)
 
 // guard returns an error if a statement may not run.
 func (s *Session) guard(ctx context.Context, sql string, code words) error {
@@ -49,7 +49,7 @@ func (s *Session) guard(ctx context.Context, sql string, code words) error {
 	if hint, ok := refused[verb]; ok {
 		return refusal(first.Start, hint, "%s is not available", strings.ToUpper(verb))
 	}
-	if err := s.guardWrites(ctx, code); err != nil {
+	if err := s.guardWrites(ctx, sql, code); err != nil {
 		return err
 	}
 	switch verb {
@@ -64,8 +64,6 @@ func (s *Session) guard(ctx context.Context, sql string, code words) error {
 		return s.guardChange(ctx, code)
 	case "set", "reset", "pragma":
 		return guardSetting(code)
-	case "copy":
-		return s.guardCopy(ctx, sql, code)
 	}
 	if first.Kind == parser.EndToken || slices.Contains(allowed, verb) {
 		return nil
@@ -79,7 +77,7 @@ func unknownStatement(first parser.Token) error {
 	case first.Is(ours...):
 		return refusal(first.Start, "EXPLAIN takes a query, or IMPORT", "%s cannot stand inside another statement", strings.ToUpper(first.Text))
 	case first.Kind == parser.KeywordToken || first.Kind == parser.NameToken:
-		known := slices.Concat(ours, allowed, strings.Fields("explain create drop set copy"))
+		known := slices.Concat(ours, allowed, strings.Fields("explain create drop set"))
 		return refusal(first.Start, suggest(first.Text, upper(known)), "syntax error: no statement starts with %s", first.Text)
 	}
 	return refusal(first.Start, "", "syntax error: a statement starts with a keyword, such as SELECT")
@@ -96,24 +94,26 @@ func explained(code words) words {
 	return code
 }
 
-// guardWrites finds changes to rows, wherever in the statement they stand.
-func (s *Session) guardWrites(ctx context.Context, code words) error {
+// guardWrites finds writes to tables and files, wherever in the statement they stand.
+func (s *Session) guardWrites(ctx context.Context, sql string, code words) error {
 	for i, t := range code {
-		var target words
+		var err error
 		switch starts := i == 0 || code[i-1].Is(")", "("); {
 		case t.Is("enable_logging", "enable_profiling") && code.at(i+1).Is("(") && !code.at(i+2).Is(")"):
-			return refusal(t.Start, "EXPLAIN ANALYZE shows where a query's time goes", "%s is not available", t.Text)
+			err = refusal(t.Start, "EXPLAIN ANALYZE shows where a query's time goes", "%s is not available", t.Text)
+		case i == 0 && t.Is("update") && code.at(1).Is("extensions") && !setFollows(code):
+			err = refusal(t.Start, extensionHint, "UPDATE EXTENSIONS is not available")
+		case t.Is("copy") && (i == 0 || starts && copiesTo(code[i:])):
+			err = s.guardCopy(ctx, sql, code[i:])
 		case t.Is("into") && i > 0 && code[i-1].Is("insert", "merge", "replace", "ignore"),
 			starts && t.Is("update") && code.at(i+1).IsName() && setFollows(code[i:]):
-			target = code.from(i + 1)
+			err = s.guardTarget(ctx, code.from(i+1))
 		case starts && t.Is("delete") && code.at(i+1).Is("from"):
-			target = code.from(i + 2)
+			err = s.guardTarget(ctx, code.from(i+2))
 		case i == 0 && t.Is("truncate"):
-			target = code.skip("truncate", "table")
-		default:
-			continue
+			err = s.guardTarget(ctx, code.skip("truncate", "table"))
 		}
-		if err := s.guardTarget(ctx, target); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -124,6 +124,12 @@ func (s *Session) guardWrites(ctx context.Context, code words) error {
 func setFollows(code words) bool {
 	const longestTarget = 9 // tokens, as in UPDATE a.b.c AS d SET
 	return slices.ContainsFunc(code[:min(len(code), longestTarget)], func(t parser.Token) bool { return t.Is("set") })
+}
+
+// copiesTo tells a COPY statement from a column or an alias named copy.
+func copiesTo(code words) bool {
+	found, _ := code.from(1).after("to", ",", "similar")
+	return found.Is("to")
 }
 
 // guardTarget allows a write only to a TEMP table.

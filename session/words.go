@@ -35,6 +35,8 @@ func (w words) after(texts ...string) (found parser.Token, rest words) {
 		switch {
 		case t.Is("("):
 			depth++
+		case t.Is(")") && depth == 0:
+			return w.at(-1), nil
 		case t.Is(")"):
 			depth--
 		}

@@ -21,7 +21,7 @@ type directory struct {
 	skip     string
 }
 
-func openDirectory(location, skip string) (*directory, error) {
+func openDirectory(location, skip string) (Files, error) {
 	// The trailing slash makes a FIFO fail at once, instead of waiting for a writer.
 	root, err := os.OpenRoot(filepath.Clean(location) + "/")
 	if err != nil {

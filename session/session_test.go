@@ -1,0 +1,124 @@
+package session
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func open(t *testing.T, workspace string) *Session {
+	t.Helper()
+	s, err := Open(t.Context(), Options{Workspace: workspace, Format: "csv", Stdout: io.Discard, Stderr: io.Discard})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := s.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return s
+}
+
+func run(t *testing.T, s *Session, statements ...string) {
+	t.Helper()
+	for _, statement := range statements {
+		if err := s.Run(t.Context(), statement, 1); err != nil {
+			t.Fatalf("%s: %v", statement, err)
+		}
+	}
+}
+
+func gives(t *testing.T, s *Session, sql, want string) {
+	t.Helper()
+	if rows, err := s.Strings(t.Context(), sql); err != nil || fmt.Sprint(rows) != want {
+		t.Errorf("%s: got %v, %v; want %s", sql, rows, err, want)
+	}
+}
+
+func fails(t *testing.T, s *Session, sql, want string) {
+	t.Helper()
+	if err := s.Run(t.Context(), sql, 1); err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("%s: got error %v, want %q", sql, err, want)
+	}
+}
+
+func TestEachStatementSeesTheLatestCommit(t *testing.T) {
+	workspace := t.TempDir()
+	reader, writer := open(t, workspace), open(t, workspace)
+	fails(t, reader, "FROM d.t", "does not exist")
+	run(t, writer, "DECLARE DATASET d", "DECLARE RECIPE d.t AS $$ SELECT 1 AS a $$")
+	run(t, reader, "USE d", "CREATE TEMP VIEW v AS FROM t")
+	gives(t, reader, "FROM v", "[[1]]")
+
+	run(t, writer, "DECLARE RECIPE d.t AS $$ SELECT 2 AS a $$", "VACUUM")
+	gives(t, reader, "FROM v", "[[2]]")
+
+	run(t, writer, "DROP TABLE d.t", "DROP DATASET d")
+	fails(t, reader, "FROM v", "does not exist")
+	gives(t, reader, "SHOW TABLES", "[[v]]")
+}
+
+func TestASessionGoesOnAfterAnInterrupt(t *testing.T) {
+	s := open(t, t.TempDir())
+	run(t, s, "DECLARE RECIPE t AS $$ SELECT 1 AS a $$", "CREATE TEMP TABLE mine AS FROM t")
+	ctx, cancel := context.WithCancel(t.Context())
+	time.AfterFunc(100*time.Millisecond, cancel)
+	if err := s.Run(ctx, "SELECT sum(hash(range)) FROM t, range(1000000000000)", 1); !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v", err)
+	}
+	gives(t, s, "FROM mine UNION ALL FROM t", "[[1] [1]]")
+}
+
+func TestOnlyTheTablesThatAStatementReadsMatter(t *testing.T) {
+	workspace := t.TempDir()
+	s := open(t, workspace)
+	run(t, s, "DECLARE RECIPE lost AS $$ SELECT 1 AS a $$")
+	files, _ := filepath.Glob(filepath.Join(workspace, "lake", "*", "*", "*.parquet"))
+	if len(files) != 1 || os.Remove(files[0]) != nil {
+		t.Fatalf("cannot remove the one data file of %q", files)
+	}
+	run(t, s, "DECLARE RECIPE sound AS $$ SELECT 2 AS lost $$")
+	gives(t, s, "SELECT lost FROM sound", "[[2]]")
+	gives(t, s, "SHOW TABLES", "[[lost] [sound]]")
+	fails(t, s, "FROM lost", filepath.Base(files[0]))
+}
+
+func TestTheEngineStartsOnlyForSQL(t *testing.T) {
+	s := open(t, t.TempDir())
+	run(t, s, "DECLARE DATASET d", "USE d", "DECLARE RECIPE t AS $$ SELECT 1 AS a $$", "IMPORT ALL")
+	catalog, err := s.Catalog(t.Context())
+	if err != nil || catalog.Tables[0].Columns[0].Name != "a" {
+		t.Errorf("got %+v, %v", catalog, err)
+	}
+	if run(t, s, "DROP TABLE t"); s.db != nil {
+		t.Error("the engine has started")
+	}
+}
+
+func TestReport(t *testing.T) {
+	s := open(t, t.TempDir())
+	for sql, want := range map[string]string{
+		"SELECT 1\nFROM\tnope": "error: a.sql, line 8 (in the statement at line 7): the table nope does not exist\n" +
+			"  FROM nope\n       ^\nhint: SHOW TABLES lists the tables, and DECLARE RECIPE makes one\n",
+		"IMPORT \"日本\x1b\" b": "error: a.sql, line 7: expected the end of the statement, found b\n" +
+			"  IMPORT \"日本\\x1b\" b\n                    ^\nhint: write IMPORT table [, table …] or IMPORT ALL\n",
+		"USE " + strings.Repeat("a", 100) + " b " + strings.Repeat("c", 100): "error: a.sql, line 7: expected the end of the statement, found b\n" +
+			"  …" + strings.Repeat("a", 59) + " b " + strings.Repeat("c", 58) + "…\n" + strings.Repeat(" ", 63) + "^\nhint: write USE dataset\n",
+		"USE 'pg://u:hunter2@h'": "error: a.sql, line 7: expected a dataset's name, found a string\nhint: write USE dataset\n",
+	} {
+		var got bytes.Buffer
+		leave := s.Enter("a.sql")
+		Report(&got, s.Run(t.Context(), sql, 7))
+		if leave(); got.String() != want {
+			t.Errorf("got:\n%s\nwant:\n%s", &got, want)
+		}
+	}
+}
