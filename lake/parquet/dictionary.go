@@ -31,10 +31,14 @@ func newDictionary(pageValues int) dictionary {
 }
 
 // admits reports whether another entry is worth having, once more values than
-// seen were looked up. A quarter of them must be repeats, so a column of unique
-// values costs half a page of lookups.
+// seen were looked up. Past the grace, a quarter of them must be repeats.
+//
+// Also, n values drawn from d distinct ones hold about n²/2d repeats. Far fewer
+// than that foretell an overflow, so unique values cost only a thousand lookups.
 func (d *dictionary) admits(entries, more int) bool {
-	return entries < min(d.grace+(d.seen+more)*3/4, maxEntries)
+	const distinct, luck = 2 * maxEntries, 8
+	n := min(d.seen+more, distinct)
+	return entries < min(d.grace+n*3/4, n-n*n/(2*distinct)+luck, maxEntries)
 }
 
 // crowded reports whether the table should grow. It is kept sparse, because a
