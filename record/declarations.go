@@ -5,7 +5,7 @@ import "fmt"
 // Dataset is a declared group of tables. Like all names, its name ignores case.
 type Dataset struct{ Name, Purpose, Statement string }
 
-var mainDataset = Dataset{Name: "main", Statement: "DECLARE DATASET main"}
+var mainDataset = Dataset{Name: "main", Statement: "DECLARE DATASET main;"}
 
 func (d *Dataset) fields() Row { return Row{&d.Name, &d.Purpose, &d.Statement} }
 

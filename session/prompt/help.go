@@ -49,10 +49,10 @@ driver     an ADBC driver, for other databases
   DECLARE SOURCE crm SET (type: relational_db,
     location: 'postgres://ann@db/crm', via: CRM_PASSWORD);
 `},
-	{"recipe", `DECLARE RECIPE name [(rules)] [ON dataset] [FROM source] [SET (…)] AS $$ query $$
+	{"recipe", `DECLARE RECIPE name [(rules)] [ON dataset] [FROM source] [SET (…)] AS $$…$$
 Defines a table and lands it. Declaring the same again does nothing.
 
-rules         name type [NOT NULL] [UNIQUE] [CHECK (…)], UNIQUE (a, b), CHECK (…)
+rules         name type [NOT NULL] [UNIQUE] [CHECK (…)], as in CREATE TABLE
 on_error      abort (default), reject or warn
 max_rejects   fail past this many rejects, as in 100 or '1%'
 key           keep one row for each value of these columns

@@ -9,28 +9,10 @@ import (
 	"os/signal"
 	"strings"
 
-	"landfall/parser"
 	"landfall/session"
 	"landfall/session/output"
 	"landfall/session/prompt/editor"
-	"landfall/session/prompt/syntax"
 )
-
-// habits gives the dot commands for what people type in other shells.
-var habits = map[string]string{
-	"help": ".help", `\?`: ".help", `\h`: ".help",
-	"quit": ".quit", "exit": ".quit", `\q`: ".quit",
-	`\d`: ".tables", `\dt`: ".tables", `\e`: ".edit", `\timing`: ".timer", `\x`: ".mode expanded",
-}
-
-func habit(text string) (command string, ok bool) {
-	text = strings.TrimRight(strings.TrimSpace(text), ";")
-	if table, ok := strings.CutPrefix(text, `\d `); ok {
-		return ".schema " + table, true
-	}
-	command, ok = habits[strings.ToLower(text)]
-	return command, ok
-}
 
 // Interact prompts on the terminal until the user leaves or ctx ends. A failed
 // or interrupted statement is reported, and the prompt returns.
@@ -39,8 +21,7 @@ func (sh *Shell) Interact(ctx context.Context) (err error) {
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)
 
-	language := &language{ctx: ctx, session: sh.session}
-	if sh.editor, err = editor.New(os.Stdin, terminal(), language); err != nil {
+	if sh.editor, err = editor.New(os.Stdin, terminal(), &language{ctx, sh.session}); err != nil {
 		return err
 	}
 	sh.session.SetInteractive()
@@ -48,7 +29,6 @@ func (sh *Shell) Interact(ctx context.Context) (err error) {
 	sh.note("Landfall, in workspace %s", sh.session.Workspace())
 	sh.note("Type .help for help, or Ctrl-D to leave.")
 	for {
-		language.catalog = nil
 		start := sh.pending
 		sh.pending = ""
 		text, err := sh.editor.Read(ctx, sh.session.Dataset(), start)
@@ -130,40 +110,4 @@ func (sh *Shell) checkHistory(err error) {
 		sh.note("notice: history is not being saved: %v; set LANDFALL_HISTORY to a file of your own", err)
 		sh.history = ""
 	}
-}
-
-// language tells the editor about statements and dot commands.
-type language struct {
-	ctx     context.Context
-	session *session.Session
-	catalog *session.Catalog // read at the first Tab of each entry
-}
-
-func (*language) Awaited(text string) string {
-	if _, ok := habit(text); ok || strings.HasPrefix(text, `\`) {
-		return ""
-	}
-	return parser.Unfinished(text)
-}
-
-func (*language) Styles(text string) []output.Style {
-	if strings.HasPrefix(text, ".") && !strings.Contains(text, "\n") {
-		return make([]output.Style, len(text))
-	}
-	return syntax.Styles(text)
-}
-
-func (l *language) Complete(text string, cursor int) (start int, candidates []string) {
-	if l.catalog == nil {
-		catalog, _ := l.session.Catalog(l.ctx) // the next statement will report what is wrong
-		l.catalog = &catalog
-	}
-	completer := syntax.Completer{Catalog: l.catalog, Dataset: l.session.Dataset()}
-	lineStart := strings.LastIndexByte(text[:cursor], '\n') + 1
-	line := strings.TrimLeft(text[lineStart:cursor], " \t")
-	if !strings.HasPrefix(line, ".") || parser.Unfinished(text[:lineStart]) != "" {
-		return completer.Complete(text, cursor)
-	}
-	typed, candidates := completeCommand(completer, line)
-	return cursor - len(typed), candidates
 }

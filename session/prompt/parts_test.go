@@ -2,11 +2,13 @@ package prompt
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"landfall/record"
@@ -65,6 +67,37 @@ func TestProgressLine(t *testing.T) {
 				t.Errorf("wider than %d: %s", width, got)
 			}
 		}
+	}
+}
+
+func TestHelpExamplesRun(t *testing.T) {
+	t.Chdir(t.TempDir())
+	err := os.CopyFS("exports", fstest.MapFS{"orders.csv": {Data: []byte("id,amount\n1,2.50\n")}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	pages := []string{introduction}
+	for _, topic := range topics {
+		pages = append(pages, topic.text)
+	}
+	var examples strings.Builder
+	for line := range strings.Lines(strings.Join(pages, "")) {
+		if strings.HasPrefix(line, "  ") {
+			examples.WriteString(line)
+		}
+		if output.Width(strings.TrimSpace(line)) > output.StandardScreen.Width {
+			t.Errorf("too wide: %s", line)
+		}
+	}
+	s, err := session.Open(t.Context(), session.Options{Workspace: "w", Format: "csv", Stdout: io.Discard, Stderr: io.Discard})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	shell := New(os.Stderr)
+	shell.Attach(s)
+	if err := shell.Script(t.Context(), strings.NewReader(examples.String()), ""); err != nil {
+		t.Error(err)
 	}
 }
 

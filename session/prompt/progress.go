@@ -98,7 +98,7 @@ func (w work) line(elapsed time.Duration, width int) string {
 	if w.bytes > 0 {
 		figures = append(figures, output.Bytes(w.bytes))
 	}
-	if w.bytes > 0 || w.rows > 0 {
+	if w.rows > 0 {
 		figures = append(figures, brief(w.rows)+" rows")
 	}
 	if w.rejects > 0 {

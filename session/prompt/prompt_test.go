@@ -82,6 +82,11 @@ func TestFromFilesToATable(t *testing.T) {
 	u.send(" SELECT sum(am\t")
 	u.await(`amount$`)
 	u.enter(");", ` 6.50 │`)
+	u.send("FROM record.imp\t")
+	u.await(`imports$`)
+	u.send(" SELECT landed\t")
+	u.await(`landed_rows$`)
+	u.enter(";", ` 2 │`)
 	u.send(".s\t")
 	u.await(`\.schema +\.status`)
 }

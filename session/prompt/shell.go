@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"landfall/parser"
@@ -113,6 +114,10 @@ func (sh *Shell) runStatement(ctx context.Context, piece parser.Piece) error {
 
 func (sh *Shell) withBar(run func() error) error {
 	if sh.watch != nil {
+		progress := sh.session.Progress()
+		for _, counter := range []*atomic.Int64{&progress.TotalBytes, &progress.Bytes, &progress.Rows, &progress.Rejected} {
+			counter.Store(0)
+		}
 		defer sh.status.follow(sh.measure)()
 	}
 	return run()
@@ -123,7 +128,7 @@ func (sh *Shell) measure() work {
 	table := progress.Table.Load()
 	if table == nil {
 		rows, done := sh.watch.Progress()
-		return work{label: "running", rows: rows, done: done}
+		return work{label: "running", bytes: progress.Bytes.Load(), rows: rows, done: done}
 	}
 	w := work{label: *table, bytes: progress.Bytes.Load(), rows: progress.Rows.Load(), rejects: progress.Rejected.Load()}
 	if total := progress.TotalBytes.Load(); total > 0 {

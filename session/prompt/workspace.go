@@ -48,7 +48,7 @@ func (sh *Shell) schema(ctx context.Context, args []string) error {
 			names = append(names, t.Name)
 		}
 		known = append(known, names...)
-		if len(args) == 0 && t.Statement != "" || len(args) > 0 && slices.ContainsFunc(names, sameName(args[0])) {
+		if len(args) == 0 || slices.ContainsFunc(names, sameName(args[0])) {
 			pages = append(pages, describe(t))
 		}
 	}
@@ -67,9 +67,6 @@ func describe(t session.Table) string {
 	text := "-- " + output.Escape(parser.TableName{Dataset: t.Dataset, Name: t.Name}.String()) + "\n"
 	for _, line := range columnLines(t.Columns) {
 		text += "--   " + output.Escape(line) + "\n"
-	}
-	if t.Statement == "" {
-		return text
 	}
 	return text + t.Statement + "\n"
 }
@@ -99,13 +96,8 @@ func (sh *Shell) dump(ctx context.Context, _ []string) error {
 	for _, s := range catalog.Sources {
 		statements = append(statements, s.Statement)
 	}
-	var script strings.Builder
-	for _, statement := range append(statements, recipesInOrder(catalog.Tables)...) {
-		if statement != "" { // what always exists has none
-			script.WriteString(statement + "\n")
-		}
-	}
-	return sh.printSQL(script.String())
+	statements = append(statements, recipesInOrder(catalog.Tables)...)
+	return sh.printSQL(strings.Join(statements, "\n") + "\n")
 }
 
 // recipesInOrder puts each recipe after those of the tables that it reads.
