@@ -81,6 +81,7 @@ func openMySQL(ctx context.Context, location, password string) (backend, error) 
 const (
 	mysqlAccessDenied    = 1045
 	mysqlDuplicateColumn = 1060
+	mysqlReadOnly        = 1792
 )
 
 func mysqlNumber(err error) uint16 {
@@ -94,6 +95,8 @@ func mysqlError(err error) error {
 	switch {
 	case errors.Is(err, mysql.ErrInvalidConn), errors.Is(err, driver.ErrBadConn):
 		return io.ErrUnexpectedEOF
+	case mysqlNumber(err) == mysqlReadOnly:
+		return errNotAQuery
 	case mysqlNumber(err) == mysqlAccessDenied:
 		return fmt.Errorf("%w%s", err, passwordHint)
 	default:

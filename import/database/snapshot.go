@@ -149,7 +149,7 @@ func (s *Snapshot) explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		err = errors.New("the connection to the database was dropped: " + err.Error())
+		err = errors.New(strings.TrimSuffix(strings.TrimSuffix(err.Error(), "EOF"), "unexpected ") + "the connection to the database was dropped")
 	}
 	return redact(err, s.secrets)
 }

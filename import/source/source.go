@@ -52,10 +52,14 @@ func Open(ctx context.Context, location, skip string) (Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	if IsRemote(location) {
-		return openStore(ctx, location)
+	if !IsRemote(location) {
+		return openDirectory(location, skip)
 	}
-	return openDirectory(location, skip)
+	s, err := openStore(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
 // IsRemote reports whether a location is a URL, and not a directory.
