@@ -143,9 +143,11 @@ func (q *query) list(ctx context.Context, j *job) (err error) {
 		return nil
 	}
 	if q.files == nil {
-		if q.files, err = source.Open(ctx, q.source.Location, j.Lake.Workspace()); err != nil {
+		files, err := source.Open(ctx, q.source.Location, j.Lake.Workspace())
+		if err != nil {
 			return err
 		}
+		q.files = files
 	}
 	q.listed = make([][]source.File, len(q.readers))
 	for i, reader := range q.readers {

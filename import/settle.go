@@ -32,7 +32,7 @@ func (a *attempt) settle(ctx context.Context) error {
 	// A rewritten file keeps its rows and not its rejects. A rejected row of a
 	// database is not in the table, so every import fetches and judges it again.
 	for _, f := range a.plan.Keep {
-		ending[f.ID] = f.State == record.Rewritten
+		ending[f.ID] = !a.counts(f)
 	}
 	if _, err := a.rejected.EndSources(ctx, func(id int64) bool { return ending[id] || a.isDatabase() }); err != nil {
 		return err
@@ -55,12 +55,18 @@ func (a *attempt) settle(ctx context.Context) error {
 	return a.log.FillRaws(ctx, a.lease, a.engine, a.reopen)
 }
 
+// counts reports whether a file is part of the source, or is taken to be.
+func (a *attempt) counts(f record.File) bool {
+	return f.State == record.Standing || f.State == record.Gone && a.recipe.Retain
+}
+
 func (a *attempt) keys() (*keys.Table, error) {
 	db, err := a.engine()
 	return &keys.Table{
 		Recipe: a.recipe, Columns: a.columns, Sources: a.sources, Base: a.readable, Draft: a.table,
 		Lease: a.lease, DB: db, Log: a.log, Now: a.now,
-		Redeclared: a.redeclared, Rekeyed: a.rekeyed() || a.was != nil && !strings.EqualFold(a.was.Cursor, a.recipe.Cursor),
+		Redeclared: a.redeclared, Rekeyed: a.rekeyed(),
+		Reranked: a.rekeyed() || a.was != nil && !strings.EqualFold(a.was.Cursor, a.recipe.Cursor),
 		HadHistory: a.was != nil && a.was.History,
 	}, err
 }
@@ -189,7 +195,7 @@ func (a *attempt) count() {
 			f = s.File
 			f.Rejected += s.Rejected.Load()
 		}
-		if f.State != record.Rewritten || live[f.ID] > 0 {
+		if a.counts(f) || live[f.ID] > 0 {
 			a.kept = append(a.kept, f)
 		}
 	}

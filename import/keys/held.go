@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -102,6 +104,9 @@ func (t *Table) refuseKeyless(ctx context.Context) error {
 
 // carry copies rows of the old table, named old in the condition, to the draft.
 func (t *Table) carry(ctx context.Context, sources func(int64) bool, condition string) error {
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(t.Base.RowsBySource())), sources) {
+		return nil
+	}
 	rows, err := t.rows(ctx, t.Base, lake.Selection{Sources: sources})
 	if err != nil {
 		return err

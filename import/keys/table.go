@@ -48,7 +48,8 @@ type Table struct {
 	Now     time.Time
 
 	Redeclared bool // held rows may not break a new UNIQUE
-	Rekeyed    bool // nor lose to each other under a new key
+	Reranked   bool // nor lose their keys under a new key or cursor
+	Rekeyed    bool
 	HadHistory bool // Base ends with the columns of history
 
 	conn     *engine.Conn

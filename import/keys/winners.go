@@ -80,8 +80,8 @@ func (t *Table) pickWinners(ctx context.Context) error {
 }
 
 func (t *Table) supersede(r row, winner int64) error {
-	if t.Rekeyed && r.source.Held() {
-		return errors.New("under the new key some retained rows would be superseded, and they exist nowhere else; " + howToLetGo)
+	if t.Reranked && r.source.Held() {
+		return errors.New("under the new key or cursor some retained rows would be superseded, and they exist nowhere else; " + howToLetGo)
 	}
 	if r.fresh() {
 		t.result.Superseded++
