@@ -86,7 +86,7 @@ func stopOnSignal(interactive bool) context.Context {
 // run reports the error that it returns.
 func (c *command) run(ctx context.Context, interactive bool) error {
 	shell := prompt.New(os.Stderr)
-	c.options.Stdout, c.options.Stderr = os.Stdout, shell.Messages()
+	c.options.Stdout, c.options.Stderr = interruptible(ctx, os.Stdout), shell.Messages()
 	s, err := session.Open(ctx, c.options)
 	if err != nil {
 		return report(err)
@@ -102,7 +102,7 @@ func (c *command) run(ctx context.Context, interactive bool) error {
 
 func (c *command) runScripts(ctx context.Context, shell *prompt.Shell) error {
 	if len(c.scripts) == 0 {
-		return shell.Script(ctx, os.Stdin, "")
+		return shell.Script(ctx, interruptible(ctx, os.Stdin), "")
 	}
 	for _, script := range c.scripts {
 		if err := script.run(ctx, shell); err != nil {
@@ -117,14 +117,14 @@ func (s script) run(ctx context.Context, shell *prompt.Shell) error {
 	case "":
 		return shell.Script(ctx, strings.NewReader(s.sql), "")
 	case "-":
-		return shell.Script(ctx, os.Stdin, "")
+		return shell.Script(ctx, interruptible(ctx, os.Stdin), "")
 	}
 	file, err := os.Open(s.path)
 	if err != nil {
 		return report(err)
 	}
 	defer file.Close()
-	return shell.Script(ctx, file, s.path)
+	return shell.Script(ctx, interruptible(ctx, file), s.path)
 }
 
 func report(err error) error {
