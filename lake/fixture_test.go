@@ -166,14 +166,14 @@ func (f *fixture) end(d *lake.Draft, source int64) int64 {
 	return rows
 }
 
-func (f *fixture) vacuum() lake.Swept {
+func (f *fixture) vacuum() {
 	f.t.Helper()
 	lease := f.lease()
 	d, err := f.Compact(f.t.Context(), lease, f.load(), false, openEngine)
 	must(f.t, err)
 	f.commit(d)
 	lease.Close()
-	return f.sweep()
+	f.sweep()
 }
 
 func (f *fixture) sweep() lake.Swept {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path"
 	"path/filepath"
@@ -29,9 +30,8 @@ type Trial struct {
 	Step func(lake.Options) error
 	// Judge inspects a workspace that a fault left. With promised, the step had reported success.
 	Judge func(t *testing.T, workspace string, promised bool)
-	// Sample chooses among the record's statements, which are many and alike. Nil means all.
-	// Operations on files and the steps of commits are always failed.
-	Sample func() bool
+	// Sample, unless nil, chooses a few operations to fail. Every power cut is still tried.
+	Sample *rand.Rand
 }
 
 // EachFault runs the step once to learn its operations, and judges what a power
@@ -48,7 +48,7 @@ func EachFault(t *testing.T, trial Trial) {
 		t.Run("crash before "+crash.before, func(t *testing.T) { trial.Judge(t, crash.restore(t), crash.promised) })
 	}
 	for n, operation := range whole.operations {
-		if operation == statement && trial.Sample != nil && !trial.Sample() {
+		if trial.skips(operation) {
 			continue
 		}
 		t.Run(fmt.Sprint("error at ", n, " ", operation), func(t *testing.T) {
@@ -63,6 +63,14 @@ func EachFault(t *testing.T, trial Trial) {
 }
 
 const statement = "statement"
+
+func (trial Trial) skips(operation string) bool {
+	odds := 6
+	if operation == statement { // these are many and alike
+		odds = 40
+	}
+	return trial.Sample != nil && trial.Sample.IntN(odds) > 0
+}
 
 // tree is the content of files, by path under the workspace.
 type tree map[string]string

@@ -1,0 +1,215 @@
+package importer_test
+
+import (
+	"database/sql"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	importer "landfall/import"
+	"landfall/lake"
+	"landfall/lake/laketest"
+	"landfall/parser"
+	"landfall/record"
+)
+
+var (
+	allFaults = flag.Bool("faults.all", false, "fail every operation, not a sample")
+	faultSeed = flag.Uint64("faults.seed", rand.Uint64(), "the seed of that sample")
+)
+
+// A faultCase lands t from two files, changes the source, and has one statement to break.
+type faultCase struct {
+	recipe    string // "" for none
+	database  bool   // the source is SQLite, not the files
+	appends   int    // further files to import one by one, first
+	change    func(t *testing.T, source string)
+	statement string
+	mode      string // that the statement must take
+}
+
+func csvRecipe(options, query string) string {
+	return fmt.Sprintf("DECLARE RECIPE t (n INTEGER CHECK (n > 0)) FROM s SET (on_error: reject%s) AS $$ %s FROM 'in/*.csv' $$", options, query)
+}
+
+func faultCases() map[string]faultCase {
+	write := func(name, rows string) func(*testing.T, string) {
+		return func(t *testing.T, source string) { writeFile(t, filepath.Join(source, "in", name), "id,n\n"+rows) }
+	}
+	add, rewrite := write("z.csv", "2,25\n7,70\n8,worse\n"), write("b.csv", "4,45\n6,-1\n")
+	plain, keyed := csvRecipe("", "SELECT *"), csvRecipe(", key: id", "SELECT *")
+	return map[string]faultCase{
+		"first import": {statement: plain, mode: "replace"},
+		"unchanged":    {recipe: plain, statement: "IMPORT t", mode: "unchanged"},
+		"append":       {recipe: plain, change: add, statement: "IMPORT t", mode: "append"},
+		"compaction":   {recipe: plain, appends: 23, change: add, statement: "IMPORT t", mode: "append"},
+		"partition":    {recipe: plain, change: rewrite, statement: "IMPORT t", mode: "partition"},
+		"merge":        {recipe: keyed, change: add, statement: "IMPORT t", mode: "merge"},
+		"history":      {recipe: csvRecipe(", key: id, history: true", "SELECT *"), change: rewrite, statement: "IMPORT t", mode: "merge"},
+		"replace":      {recipe: csvRecipe("", "SELECT max(n) AS n"), change: add, statement: "IMPORT t", mode: "replace"},
+		"new recipe":   {recipe: plain, statement: csvRecipe("", "SELECT n, id * 2 AS twice"), mode: "replace"},
+		"vacuum":       {recipe: keyed, appends: 2, statement: "VACUUM"},
+		"drop":         {recipe: plain, statement: "DROP TABLE IF EXISTS t"},
+		"increment": {
+			database: true, recipe: "DECLARE RECIPE t FROM s SET (key: id, cursor: n) AS $$ SELECT id, n FROM items $$",
+			change: func(t *testing.T, source string) {
+				alterDatabase(t, source, "UPDATE items SET n = 99 WHERE id = 1; DELETE FROM items WHERE id = 2")
+			},
+			statement: "IMPORT t", mode: "increment",
+		},
+	}
+}
+
+func alterDatabase(t *testing.T, source, statements string) {
+	db, err := sql.Open("sqlite3", filepath.Join(source, "shop.db"))
+	must(t, err)
+	defer db.Close()
+	_, err = db.Exec(statements)
+	must(t, err)
+}
+
+// prepare returns a closed workspace in which the case's statement is due.
+func (c faultCase) prepare(t *testing.T) string {
+	w, source := newWorkspace(t), t.TempDir()
+	writeFile(t, filepath.Join(source, "in", "a.csv"), "id,n\n1,10\n2,20\n3,bad\n")
+	writeFile(t, filepath.Join(source, "in", "b.csv"), "id,n\n4,40\n5,50\n")
+	settings := fmt.Sprintf("location: '%s'", source)
+	if c.database {
+		alterDatabase(t, source, "CREATE TABLE items (id INTEGER, n INTEGER); INSERT INTO items VALUES (1, 10), (2, 20), (3, 30), (4, 40)")
+		settings = fmt.Sprintf("type: relational_db, location: 'sqlite:%s/shop.db'", source)
+	}
+	_, err := w.declare("DECLARE SOURCE s SET (" + settings + ")")
+	must(t, err)
+	if c.recipe != "" {
+		w.mustRun(c.recipe)
+	}
+	for i := range c.appends {
+		writeFile(t, filepath.Join(source, "in", fmt.Sprintf("c%d.csv", i)), fmt.Sprintf("id,n\n1,%d\n%d,1\n", i+1, 100+i))
+		w.mustRun("IMPORT t")
+	}
+	if c.change != nil {
+		c.change(t, source)
+	}
+	must(t, w.Lake.Close())
+	return w.dir
+}
+
+func (w *workspace) runStatement(text string) (outcomes []importer.Outcome, err error) {
+	switch word, _, _ := strings.Cut(text, " "); word {
+	case "IMPORT":
+		return w.Import(w.t.Context(), []parser.TableName{tableT})
+	case "VACUUM":
+		_, err = w.Vacuum(w.t.Context())
+		return nil, err
+	case "DROP":
+		return nil, w.Drop(w.t.Context(), &parser.Drop{Kind: parser.DropTable, Name: tableT, IfExists: true})
+	default:
+		return w.declare(text)
+	}
+}
+
+func (w *workspace) mustRun(text string) []importer.Outcome {
+	w.t.Helper()
+	outcomes, err := w.runStatement(text)
+	must(w.t, err)
+	return outcomes
+}
+
+// inWorkspace opens a workspace for as long as use runs.
+func inWorkspace(t *testing.T, o lake.Options, use func(*workspace) error) error {
+	l, err := lake.Open(t.Context(), o)
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+	return use(&workspace{Importer: &importer.Importer{Lake: l, Threads: 1}, t: t, dir: o.Workspace})
+}
+
+// state is all that one commit changes together: rows, rejects, recipe, version, files and history.
+func (w *workspace) state() string {
+	lines := slices.Concat(
+		w.rows(false, "SELECT COLUMNS(lambda c: c NOT LIKE 'valid%%') FROM %s"), w.rows(true, "SELECT file, line, rule FROM %s"))
+	must(w.t, w.Lake.Record().View(w.t.Context(), func(tx *record.Tx) error {
+		table, err := tx.Table(tableT.Dataset, tableT.Name)
+		if table == nil {
+			return err
+		}
+		lines = append(lines, fmt.Sprint(table.Statement, " version ", table.Version))
+		must(w.t, tx.EachFileRead(func(f *record.FileRead) { lines = append(lines, fmt.Sprint(f.Path, " ended ", f.EndedBy != 0)) }))
+		var version int64
+		return tx.EachImport(func(im *record.Import) {
+			if im.Status == record.StatusOK && im.Version > version {
+				version = im.Version
+				lines = append(lines, fmt.Sprint("import ", im.Mode, " ", im.Version))
+			}
+		})
+	}))
+	return strings.Join(lines, "\n")
+}
+
+// expectNoLitter wants the lake to hold only the files that tables use.
+func (w *workspace) expectNoLitter() {
+	var used int
+	must(w.t, w.Lake.Record().View(w.t.Context(), func(tx *record.Tx) error {
+		return tx.Query(`SELECT count(*) FROM (SELECT end_snapshot FROM ducklake_data_file
+			UNION ALL SELECT end_snapshot FROM ducklake_delete_file) WHERE end_snapshot IS NULL`).Scan(&used)
+	}))
+	if found, _ := filepath.Glob(filepath.Join(w.dir, "lake", "*", "*", "*")); len(found) != used {
+		w.t.Errorf("tables use %d files, and the lake holds %q", used, found)
+	}
+}
+
+// TestEachFault fails each operation of each mode in turn, as an error and as a power cut.
+func TestEachFault(t *testing.T) {
+	t.Log("seed", *faultSeed)
+	for name, c := range faultCases() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			original, scout := c.prepare(t), t.TempDir()
+			must(t, os.CopyFS(scout, os.DirFS(original)))
+			var before, after string
+			must(t, inWorkspace(t, lake.Options{Workspace: scout}, func(w *workspace) error {
+				before = w.state()
+				if outcomes := w.mustRun(c.statement); c.mode != "" && outcomes[0].Mode != c.mode {
+					t.Fatalf("the mode is %s (%s), not %s", outcomes[0].Mode, outcomes[0].Reason, c.mode)
+				}
+				after = w.state()
+				return nil
+			}))
+			var sample *rand.Rand
+			if !*allFaults {
+				sample = rand.New(rand.NewPCG(*faultSeed, 0))
+			}
+			laketest.EachFault(t, laketest.Trial{
+				Workspace: original,
+				Sample:    sample,
+				Step: func(o lake.Options) error {
+					return inWorkspace(t, o, func(w *workspace) error {
+						_, err := w.runStatement(c.statement)
+						return err
+					})
+				},
+				Judge: func(t *testing.T, dir string, promised bool) {
+					laketest.Check(t, dir)
+					must(t, inWorkspace(t, lake.Options{Workspace: dir}, func(w *workspace) error {
+						if got := w.state(); got != after && (promised || got != before) {
+							t.Fatalf("the workspace holds\n%s\nand should hold\n%s\nor, unless success was reported (%t),\n%s", got, after, promised, before)
+						}
+						w.mustRun(c.statement)
+						_, err := w.Lake.Sweep(t.Context(), 0)
+						if got := w.state(); got != after {
+							t.Fatalf("the next run left\n%s\nand not\n%s", got, after)
+						}
+						w.expectNoLitter()
+						return err
+					}))
+				},
+			})
+		})
+	}
+}
