@@ -2,11 +2,14 @@ package output
 
 import "landfall/lake/engine"
 
-type csvEncoder struct{ columns []engine.TextColumn }
+type csvEncoder struct {
+	columns  []engine.TextColumn
+	terminal bool // which would obey control characters
+}
 
 func (e csvEncoder) begin(out []byte) []byte {
 	for _, c := range e.columns {
-		out = append(appendCSVField(out, []byte(c.Name)), ',')
+		out = append(e.appendField(out, []byte(c.Name)), ',')
 	}
 	out[len(out)-1] = '\n'
 	return out
@@ -18,7 +21,7 @@ func (e csvEncoder) row(out []byte, batch *engine.TextBatch, row int) []byte {
 		if class := e.columns[i].Class; class == engine.Number || class == engine.Moment {
 			out = append(out, value...)
 		} else if present {
-			out = appendCSVField(out, value)
+			out = e.appendField(out, value)
 		}
 		out = append(out, ',')
 	}
@@ -30,8 +33,11 @@ func (csvEncoder) end(out []byte, _ int64) []byte { return out }
 
 var csvSpecial = [256]bool{',': true, '"': true, '\n': true, '\r': true}
 
-// appendCSVField quotes the empty string too, which tells it from NULL.
-func appendCSVField(out, value []byte) []byte {
+// appendField quotes the empty string too, which tells it from NULL.
+func (e csvEncoder) appendField(out, value []byte) []byte {
+	if e.terminal {
+		value = []byte(EscapeLines(string(value)))
+	}
 	plain := len(value) > 0
 	for _, c := range value {
 		if csvSpecial[c] {

@@ -107,7 +107,7 @@ func (p *Printer) encoder(rows *engine.TextRows, screen Screen) encoder {
 	columns := rows.Columns()
 	switch p.format {
 	case "csv":
-		return csvEncoder{columns}
+		return csvEncoder{columns, ScreenOf(p.w).Width > 0}
 	case "json", "jsonl":
 		return newJSONEncoder(columns, p.format == "json")
 	case "markdown":

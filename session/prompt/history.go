@@ -80,8 +80,19 @@ func (h history) add(entry string) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(strconv.Quote(entry) + "\n")
+	if err = keepPrivate(file); err == nil {
+		_, err = file.WriteString(strconv.Quote(entry) + "\n")
+	}
 	return errors.Join(err, file.Close())
+}
+
+// keepPrivate is for a file that something else created. It leaves /dev/null alone.
+func keepPrivate(file *os.File) error {
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() || info.Mode().Perm()&0o077 == 0 {
+		return err
+	}
+	return file.Chmod(0o600)
 }
 
 // secretSetting finds a value given to an option or setting with a telling

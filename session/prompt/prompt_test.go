@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"landfall/session/output"
 )
 
 const (
@@ -41,6 +43,7 @@ func TestPasteIsLiteral(t *testing.T) {
 
 func TestHistorySurvivesAKill(t *testing.T) {
 	dir := t.TempDir()
+	write(t, dir, ".local/state/landfall/history", "") // readable by all
 	u := atPrompt(t, dir)
 	u.enter("SELECT 1000 -- first\r+ 1;", ` 1001 │`)
 	u.enter("SELECT 2000\r+ 2;", ` 2002 │`)
@@ -124,6 +127,14 @@ func TestEveryExitRestoresTheTerminal(t *testing.T) {
 		must(t, u.command.Process.Signal(signal))
 		u.await(`\?2004l`)
 		u.awaitExit(130)
+	}
+}
+
+func TestResultsCannotDriveTheTerminal(t *testing.T) {
+	u := atPrompt(t, t.TempDir())
+	for _, format := range output.Formats {
+		u.enter(".mode " + format)
+		u.enter("SELECT chr(27) || ']0;title';", `(\\x1b|\\u001b)\]0;title`)
 	}
 }
 
