@@ -11,7 +11,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	format "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
-	"github.com/klauspost/compress/s2"
 
 	"landfall/lake/column"
 )
@@ -59,8 +58,7 @@ type chunk struct {
 
 	compressor compressor
 	pages      []page
-	data       []byte // of all pages, compressed
-	total      int64  // entries in pages
+	total      int64 // entries in pages
 	nulls      int64
 
 	// Known once it is sealed.
@@ -69,11 +67,11 @@ type chunk struct {
 	shrunk     int        // bytes that compression took from the dictionary
 }
 
-// page describes a finished data page.
+// page is a finished data page.
 type page struct {
-	encoding           format.Encoding
-	entries            int32
-	size, uncompressed int32
+	encoding              format.Encoding
+	entries, uncompressed int32
+	data                  []byte
 }
 
 func (c *chunk) add(array arrow.Array, in slots) error {
@@ -113,12 +111,14 @@ func (c *chunk) endPage() error {
 	}
 	c.scratch.head = head
 
-	size, start := len(head)+len(body), len(c.data)
+	size := len(head) + len(body)
 	if size > math.MaxInt32/2 {
 		return errors.New("a batch holds more than 1 GB of its values")
 	}
-	c.data = c.compressor.appendPage(c.data, head, body, encoding)
-	c.pages = append(c.pages, page{encoding, int32(c.entries), int32(len(c.data) - start), int32(size)})
+	data := c.scratch.pages.keep(roomToCompress(size), func(dst []byte) []byte {
+		return c.compressor.appendPage(dst, head, body, encoding)
+	})
+	c.pages = append(c.pages, page{encoding, int32(c.entries), int32(size), data})
 	c.total += int64(c.entries)
 	c.nulls += int64(c.entries - c.present)
 	c.entries, c.present, c.defs, c.reps = 0, 0, recycle(c.defs), recycle(c.reps)
@@ -142,9 +142,10 @@ func (c *chunk) appendLevels(dst []byte, levels []uint16, highest uint16) []byte
 	return dst
 }
 
+// size returns the bytes held outside finished pages.
 func (c *chunk) size() int {
 	open, dictionary := c.values.size()
-	return open + dictionary + 2*(len(c.defs)+len(c.reps)) + len(c.data)
+	return open + dictionary + 2*(len(c.defs)+len(c.reps))
 }
 
 func (c *chunk) seal() error {
@@ -174,10 +175,8 @@ func (c *chunk) writeDictionary(plain []byte, entries int) error {
 }
 
 func (c *chunk) reset() {
-	if cap(c.data) > min(4*len(c.data)+2*s2.MaxEncodedLen(8*c.pageValues), groupBytes) {
-		c.data = nil // or each column would keep the most it ever needed
-	}
-	c.data, c.pages, c.compressor = c.data[:0], c.pages[:0], compressor{}
+	clear(c.pages)
+	c.pages, c.compressor = c.pages[:0], compressor{}
 	c.total, c.nulls, c.shrunk = 0, 0, 0
 	c.dictionary.Reset()
 }

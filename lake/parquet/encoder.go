@@ -19,14 +19,14 @@ import (
 
 const (
 	groupRows  = 122_880  // rows in a full row group, as in DuckDB's own files
-	groupBytes = 24 << 20 // bytes that an encoder holds before it is full
+	groupBytes = 20 << 20 // bytes that an encoder holds before it is full
 
 	// A page ends at pageBytes, or at a count of values that keeps the open pages
 	// of all columns near openValues.
 	pageBytes     = 128 << 10
 	minPageValues = 256
 	maxPageValues = 8192
-	openValues    = 1 << 20
+	openValues    = 1 << 19
 
 	stepRows = 2 * maxPageValues // larger batches are taken in pieces
 )
@@ -43,10 +43,11 @@ type Encoder struct {
 	err      error // once set, the columns may differ in length
 }
 
-// scratch is working memory that an encoder's chunks use in turn.
+// scratch is the memory that an encoder's chunks share.
 type scratch struct {
 	head    []byte   // the start of a page, before compression
 	indices []uint16 // of a page's values in a dictionary
+	pages   arena
 }
 
 // NewEncoder returns an empty encoder for rows of fields.
@@ -92,7 +93,7 @@ func (e *Encoder) Rows() int64 { return e.rows }
 
 // Full reports whether it is time to write a row group, which bounds memory.
 func (e *Encoder) Full() bool {
-	size := 0
+	size := e.scratch.pages.size
 	for _, c := range e.chunks {
 		size += c.size()
 	}
@@ -115,7 +116,8 @@ func (e *Encoder) reset() {
 		c.reset()
 	}
 	e.shredder.reset()
-	e.scratch = scratch{head: recycle(e.scratch.head), indices: recycle(e.scratch.indices)}
+	e.scratch.head, e.scratch.indices = recycle(e.scratch.head), recycle(e.scratch.indices)
+	e.scratch.pages.reset()
 	e.rows, e.sealed = 0, false
 }
 

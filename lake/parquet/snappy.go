@@ -35,16 +35,15 @@ func (c *compressor) appendPage(dst, head, body []byte, encoding format.Encoding
 	if encoding != c.encoding {
 		*c = compressor{encoding: encoding}
 	}
-	size := len(head) + len(body)
-	whole, _ := extend(dst, size+size/1024+2*maxOverhead(size))
-	dst = binary.AppendUvarint(whole[:len(dst)], uint64(size))
+	dst = binary.AppendUvarint(dst, uint64(len(head)+len(body)))
 	return c.body.append(c.head.append(dst, head), body)
 }
 
-// maxOverhead returns the room beyond a block's size that compressing it needs.
-func maxOverhead(size int) int {
-	size = min(size, snappyBlock)
-	return s2.MaxEncodedLen(size) - size + binary.MaxVarintLen32
+// roomToCompress returns the capacity within which appendPage stays for a page
+// of that size: the page, framing for each block, and what s2 asks for on top.
+func roomToCompress(size int) int {
+	block := min(size, snappyBlock)
+	return size + size/1024 + s2.MaxEncodedLen(block) - block + 32
 }
 
 func (s *search) append(dst, data []byte) []byte {

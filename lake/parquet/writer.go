@@ -103,16 +103,16 @@ func (w *Writer) writeChunk(leaf int, c *chunk, meta *metadata.ColumnChunkMetaDa
 	if _, err := w.sink.Write(c.dictionary.Bytes()); err != nil {
 		return err
 	}
-	data, shrunk := c.data, int64(c.shrunk)
+	shrunk := c.shrunk
 	for _, p := range c.pages {
-		if err := w.writePage(p, data[:p.size]); err != nil {
+		if err := w.writePage(p); err != nil {
 			return err
 		}
-		data, shrunk = data[p.size:], shrunk+int64(p.uncompressed-p.size)
+		shrunk += int(p.uncompressed) - len(p.data)
 		counts.DataEncodingStats[p.encoding]++
 	}
 	info.CompressedSize = w.Size() - start
-	info.UncompressedSize = info.CompressedSize + shrunk
+	info.UncompressedSize = info.CompressedSize + int64(shrunk)
 
 	t := w.leaves[leaf].Type
 	stats := Stats{Size: info.CompressedSize, Values: c.total - c.nulls, Nulls: c.nulls, HasNaN: c.bounds.hasNaN}
@@ -125,9 +125,9 @@ func (w *Writer) writeChunk(leaf int, c *chunk, meta *metadata.ColumnChunkMetaDa
 	return err
 }
 
-func (w *Writer) writePage(p page, data []byte) error {
+func (w *Writer) writePage(p page) error {
 	rle := format.Encodings.RLE
-	page := file.NewDataPageV1(memory.NewBufferBytes(data), p.entries, p.encoding, rle, rle, p.uncompressed)
+	page := file.NewDataPageV1(memory.NewBufferBytes(p.data), p.entries, p.encoding, rle, rle, p.uncompressed)
 	defer page.Release()
 	_, err := w.pages.WriteDataPage(page)
 	return err
