@@ -200,10 +200,13 @@ func (c *cursor) importTables(explain bool) *Import {
 func (c *cursor) drop(kind DropKind) *Drop {
 	c.usage = "write DROP TABLE | SOURCE | DATASET [IF EXISTS] name [FORCE]"
 	drop := &Drop{Kind: kind, IfExists: c.accept("if", "exists")}
-	if kind == DropTable {
-		drop.Name = c.tableName()
-	} else {
+	switch {
+	case kind != DropTable:
 		drop.Name.Name = c.name("a " + string(kind) + "'s name")
+	case c.accept("temp", ".", "main", "."): // a TEMP table's full name
+		drop.Name = TableName{Dataset: "temp", Name: c.name("a table's name")}
+	default:
+		drop.Name = c.tableName()
 	}
 	drop.Force = c.accept("force")
 	return drop

@@ -138,10 +138,14 @@ func (s *Session) guardTarget(ctx context.Context, target words) error {
 	if temporary, err := s.isTempTable(ctx, name); temporary || err != nil {
 		return err
 	}
+	return readOnly(target.at(0).Start, name)
+}
+
+func readOnly(offset int, name parser.TableName) error {
 	if strings.EqualFold(name.Dataset, recordSchema) {
-		return refusal(target.at(0).Start, "only declarations and imports write to it", "cannot change %s: the record is read-only", name)
+		return refusal(offset, "only declarations and imports write to it", "cannot change %s: the record is read-only", name)
 	}
-	return refusal(target.at(0).Start, recipeHint, "cannot change %s: all but TEMP tables are read-only", name)
+	return refusal(offset, recipeHint, "cannot change %s: all but TEMP tables are read-only", name)
 }
 
 func (s *Session) guardCreate(ctx context.Context, code words) error {

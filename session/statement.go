@@ -151,6 +151,9 @@ func (s *Session) drop(ctx context.Context, drop *parser.Drop) error {
 		if temporary {
 			return s.conn.Exec(ctx, "DROP TABLE temp.main."+column.QuoteName(drop.Name.Name))
 		}
+		if strings.EqualFold(drop.Name.Dataset, recordSchema) {
+			return readOnly(-1, drop.Name)
+		}
 		drop.Name = s.qualify(drop.Name)
 	}
 	if err := s.importer.Drop(ctx, drop); err != nil {

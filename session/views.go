@@ -83,7 +83,7 @@ func (v *views) mountRelations(ctx context.Context, tx *record.Tx) {
 	for _, name := range lake.Relations {
 		relation := parser.TableName{Dataset: recordSchema, Name: name}
 		v.known = append(v.known, relation)
-		if v.names[everyName] || v.names.has(recordSchema) && v.names.has(name) {
+		if v.names[everyName] || v.names.has(recordSchema) && (v.names.has(name) || v.names[everyTable]) {
 			query, release, err := v.lease.Relation(ctx, v.session.db, tx, name)
 			v.create(ctx, relation, query, release, err)
 		}
@@ -159,11 +159,14 @@ func (v *views) close() {
 var noSuchTable = regexp.MustCompile(`(?s)^Catalog Error: Table with name (.+?) does not exist`)
 
 // explain rewords the engine's error for a missing table, since the engine
-// knows only the few tables that have views.
+// knows only the few that have views, and its advice to install an extension.
 func (v *views) explain(err error) error {
 	var failure *engine.Error
 	if !errors.As(err, &failure) {
 		return err
+	}
+	if name, _, found := strings.Cut(failure.Message, " is not in the catalog, but it exists in the "); found {
+		return refusal(failure.Offset, extensionHint, "%s is not available", strings.TrimPrefix(name, "Catalog Error: "))
 	}
 	match := noSuchTable.FindStringSubmatch(failure.Message)
 	if match == nil {

@@ -69,6 +69,9 @@ func namesIn(code words) names {
 		if t.Is("query", "query_table", "json_execute_serialized_sql") && code.at(i+1).Is("(") {
 			found[anyTable] = true
 		}
+		if t.Is("histogram", "histogram_values") && code.at(i+2).Kind == parser.StringToken {
+			found[anyTable] = true
+		}
 		if t.Is("show", "describe") && code.at(i+1).Is("tables") {
 			found[everyTable] = true
 		}
