@@ -7,8 +7,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"landfall/import/database"
 	"landfall/import/read"
 	"landfall/import/shape"
@@ -140,11 +138,11 @@ func (b *Bound) bindReaders(ctx context.Context, j *job, db *engine.DB, q *query
 		}
 		request := q.request(j, i)
 		request.NoDigests = true
-		scan, err := read.Open(ctx, request)
+		scan, err := q.openPruned(ctx, db, i, request)
 		if err != nil {
 			return err
 		}
-		r := &strictReader{scan: scan, files: q.listed[i]}
+		r := &strictReader{scan: scan, files: scan.Files}
 		var used []int
 		for at, f := range scan.Columns() {
 			if usesAll || q.shape.Star(i) || slices.Contains(names, strings.ToLower(f.Name)) {
@@ -248,11 +246,7 @@ func (r *resultReader) Start(_ context.Context, projection []int) (engine.Pass, 
 		if err != nil {
 			return all, err
 		}
-		picked := column.Batch{Rows: all.Rows, Columns: make([]arrow.Array, len(projection))}
-		for i, at := range projection {
-			picked.Columns[i] = all.Columns[at]
-		}
-		return picked, nil
+		return project(all, projection), nil
 	})
 	return cursorFunc(func() engine.Cursor { return next }), nil
 }

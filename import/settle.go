@@ -66,7 +66,7 @@ func (a *attempt) keys() (*keys.Table, error) {
 		Recipe: a.recipe, Columns: a.columns, Sources: a.sources, Base: a.readable, Draft: a.table,
 		Lease: a.lease, DB: db, Log: a.log, Now: a.now,
 		Redeclared: a.redeclared, Rekeyed: a.rekeyed(),
-		Reranked: a.rekeyed() || a.was != nil && !strings.EqualFold(a.was.Cursor, a.recipe.Cursor),
+		Reranked:   a.rekeyed() || a.was != nil && !strings.EqualFold(a.was.Cursor, a.recipe.Cursor),
 		HadHistory: a.was != nil && a.was.History,
 	}, err
 }

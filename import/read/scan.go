@@ -41,6 +41,8 @@ type Request struct {
 	Files    []source.File                         // in source order; may be none when Known is set
 	Declared func(name string) (column.Type, bool) // may be nil
 	Known    Layout                                // what earlier imports fixed; zero on a first import
+	// PathColumns is from the Partitions of more files, of which Files are some.
+	PathColumns []Column
 
 	// Star makes an extra column a schema_mismatch: the columns are Known's, else
 	// the first file's. Otherwise they are those of all files, and a file must

@@ -42,16 +42,20 @@ func Analyze(ctx context.Context, conn *engine.Conn, query string, readers []par
 	if err := refuseInternalCalls(query); err != nil {
 		return Shape{}, err
 	}
-	placeholders := make([]string, len(readers))
-	for i := range readers {
-		placeholders[i] = fmt.Sprintf("%s(%d)", placeholder, i)
-	}
-	sql, original := Rewrite(query, readers, placeholders)
+	sql, original := Rewrite(query, readers, placeholders(len(readers)))
 	s, err := (&analysis{ctx: ctx, conn: conn}).judge(sql, len(readers))
 	if fault, ok := errors.AsType[*parser.Error](err); ok {
 		fault.Offset = original(fault.Offset)
 	}
 	return s, err
+}
+
+func placeholders(readers int) []string {
+	calls := make([]string, readers)
+	for i := range calls {
+		calls[i] = fmt.Sprintf("%s(%d)", placeholder, i)
+	}
+	return calls
 }
 
 func refuseInternalCalls(query string) error {

@@ -1,0 +1,117 @@
+package importer
+
+import (
+	"context"
+	"io"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"landfall/import/read"
+	"landfall/import/shape"
+	"landfall/import/source"
+	"landfall/lake/column"
+	"landfall/lake/engine"
+)
+
+// openPruned opens a reader without the files whose key=value directories the query's WHERE rules out.
+func (q *query) openPruned(ctx context.Context, db *engine.DB, reader int, request read.Request) (*read.Scan, error) {
+	partitions := request.Call.Partitions(request.Files)
+	kept, err := q.filesPassing(ctx, db, reader, partitions)
+	if err != nil {
+		return nil, err
+	}
+	if len(kept) == len(request.Files) {
+		return read.Open(ctx, request)
+	}
+	pruned := request
+	pruned.Files, pruned.PathColumns = kept, partitions.Columns
+	if len(kept) == 0 {
+		pruned.Files = request.Files[:1] // for its columns
+	}
+	scan, err := read.Open(ctx, pruned)
+	if err != nil {
+		return nil, err
+	}
+	// A file's own column hides a directory of the same name.
+	for _, c := range partitions.Columns {
+		if at := column.Index(scan.Columns(), c.Name); at < 0 || !scan.ReadsPath([]int{at}) {
+			return read.Open(ctx, request)
+		}
+	}
+	return scan, nil
+}
+
+func (q *query) filesPassing(ctx context.Context, db *engine.DB, reader int, partitions read.Partitions) ([]source.File, error) {
+	files := q.listed[reader]
+	paths := &oneBatch{batch: column.Batch{Rows: len(files)}}
+	var names []string
+	for i, c := range partitions.Columns {
+		if c.Type.Kind != column.TimestampTZ { // how it compares depends on a session's time zone
+			names = append(names, c.Name)
+			paths.add(column.Field{Name: c.Name, Type: c.Type}, partitions.Values.Columns[i])
+		}
+	}
+	if len(names) == 0 || len(files) == 1 {
+		return files, nil
+	}
+	conn, err := db.Connect()
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	condition, err := shape.Filter(ctx, conn, q.text, q.calls, reader, names)
+	if condition == "" {
+		return files, err
+	}
+	positions := column.NewBuffer(column.Int64.Type())
+	for i := range files {
+		column.Append(positions, int64(i))
+	}
+	paths.add(column.Field{Name: shape.Origin, Type: positions.Type}, positions.Array())
+	from, release := db.RegisterScan(paths, engine.Scan{Ordered: true})
+	defer release()
+	var kept []source.File
+	position := column.QuoteName(shape.Origin)
+	err = conn.Each(ctx, "SELECT "+position+" FROM "+from+" WHERE "+condition+" ORDER BY 1", func(batch column.Batch) error {
+		for _, i := range column.Values[int64](batch.Columns[0]) {
+			kept = append(kept, files[i])
+		}
+		return nil
+	})
+	if err != nil {
+		return files, ctx.Err() // the query itself will say what is wrong with its WHERE
+	}
+	return kept, nil
+}
+
+// oneBatch shows the engine one batch.
+type oneBatch struct {
+	fields []column.Field
+	batch  column.Batch
+}
+
+func (h *oneBatch) add(f column.Field, values arrow.Array) {
+	h.fields, h.batch.Columns = append(h.fields, f), append(h.batch.Columns, values)
+}
+
+func (h *oneBatch) Columns() []column.Field { return h.fields }
+
+func (h *oneBatch) Start(_ context.Context, projection []int) (engine.Pass, error) {
+	var given atomic.Bool
+	next := nextFunc(func() (column.Batch, error) {
+		if given.Swap(true) {
+			return column.Batch{}, io.EOF
+		}
+		return project(h.batch, projection), nil
+	})
+	return cursorFunc(func() engine.Cursor { return next }), nil
+}
+
+func project(batch column.Batch, projection []int) column.Batch {
+	picked := column.Batch{Rows: batch.Rows, Columns: make([]arrow.Array, len(projection))}
+	for i, at := range projection {
+		picked.Columns[i] = batch.Columns[at]
+	}
+	return picked
+}
