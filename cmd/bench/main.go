@@ -30,6 +30,7 @@ var suites = []suite{
 	{"rules", "rejects, inference and UNIQUE", benchRules},
 	{"refresh", "refreshes against a full load", benchRefresh},
 	{"modes", "every mode of refresh at three sizes", benchModes},
+	{"sources", "PostgreSQL and S3 on loopback, against psql and a download", benchSources},
 	{"upkeep", "a table after thousands of imports", benchUpkeep},
 	{"shell", "printing results, and starting the prompt", benchShell},
 	{"inputs", "other kinds of file, against DuckDB", benchInputs},

@@ -16,8 +16,9 @@ import (
 // roles are what the bench does when it starts itself. Whatever needs much memory
 // is one, since the peak of a new process starts at that of its parent.
 var roles = map[string]func(args []string){
-	"as-duckdb":  runDuckDB,
-	"as-library": runLibrary,
+	"as-duckdb":   runDuckDB,
+	"as-library":  runLibrary,
+	"as-download": runDownload,
 }
 
 func self(args ...string) []string { return append([]string{must(os.Executable())}, args...) }
