@@ -137,6 +137,14 @@ func (s *Survey) Doubt() (Remark, bool) {
 	return remark, v != noVote
 }
 
+// Points returns a value such as 1.234 that is read as a decimal, if the column
+// could as well be whole numbers with thousands marks.
+func (s *Survey) Points() (Remark, bool) {
+	few := s.votes[likelyPoint]
+	reason := "its point is taken as decimal; if it marks thousands, set thousands = '.'"
+	return Remark{few.place, few.first, reason}, s.facts.votes&^setOf(noVote) == setOf(likelyPoint) && s.concludeOwn().Type.Kind.IsNumber()
+}
+
 // Stray returns the first value that keeps a column of numbers or dates as text, if few do.
 func (s *Survey) Stray() (Remark, bool) {
 	if !s.infers() || s.concludeOwn().Type.Kind != column.Varchar {
@@ -155,10 +163,14 @@ func (s *Survey) Stray() (Remark, bool) {
 			strays.merge(s.kinds[kind])
 		}
 	}
-	if strays.count > 0 {
-		return Remark{strays.place, strays.first, fmt.Sprintf("it is not a %s, as most values are; declare a type to reject such values, or set nullstr", noun(usual))}, true
+	if strays.count == 0 {
+		return s.dissent()
 	}
-	return s.dissent()
+	reason := fmt.Sprintf("it is not a %s, as most values are; declare a type to reject such values, or set nullstr", noun(usual))
+	if usual == column.Double && Classify([]byte(strays.first)) == Numeral {
+		reason = "a number would not keep it as written; declare a type to convert it anyway"
+	}
+	return Remark{strays.place, strays.first, reason}, true
 }
 
 // dissent returns the first value that goes against the usual reading.

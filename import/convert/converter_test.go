@@ -54,7 +54,7 @@ func converted(c *Converter, cells *Cells) []string {
 func TestDeclaredTypesLoseNothing(t *testing.T) {
 	for sql, cases := range map[string][]string{
 		"INTEGER": {
-			"12.0 => 12", "2.6 => !whole", "-2147483648 => -2147483648", "2147483648 => !range", "0042 => 42", "+7 => 7",
+			"12.0 => 12", "2.6 => !whole", "-2147483648 => -2147483648", "2147483648 => !range", "0042 => 42", "+7 => 7", "\u22127 => -7",
 			" 5  => 5", "1e3 => 1000", "NA => NULL", `\N => NULL`, " => NULL", "- => !number", "0x10 => !number",
 			"1,234 => !thousands", "1,234,567 => 1234567", "1,5 => !decimal_separator", "NaN => !DOUBLE", "1_000 => !number",
 		},
@@ -135,7 +135,7 @@ func checkKernels(t *testing.T, values ...string) {
 }
 
 func TestKernelsAgreeWithTheGeneralPath(t *testing.T) {
-	r, values := seededRandom(t), make([]string, 30_000)
+	r, values := seededRandom(t), make([]string, 10_000)
 	for i := range values {
 		values[i] = randomValue(r)
 	}

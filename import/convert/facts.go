@@ -22,6 +22,7 @@ const (
 	groupsComma      // 1,250.50
 	onlyComma        // 1,5
 	eitherMark       // 1,234
+	likelyPoint      // 1.234, which is plain unless a value says otherwise
 	onlyDayFirst
 	onlyMonthFirst
 	eitherOrder
@@ -206,6 +207,8 @@ func (f *facts) addNumeral(text []byte, prior *Target) (vote, bool) {
 	switch {
 	case byPoint && byComma && hasComma:
 		return eitherMark, true
+	case byPoint && byComma && point.places != comma.places:
+		return likelyPoint, true
 	case byPoint == byComma:
 		return noVote, byPoint
 	case byComma:

@@ -28,6 +28,8 @@ type number struct {
 func parseNumber(text []byte, mark byte, extra string) (n number, ok bool) {
 	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
 		n.negative, n.code, text = text[0] == '-', text[0] == '+', text[1:]
+	} else if len(text) > 3 && string(text[:3]) == "\u2212" { // the minus of Nordic locales
+		n.negative, text = true, text[3:]
 	}
 	if len(text) == 0 {
 		return n, false

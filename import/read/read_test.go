@@ -49,6 +49,7 @@ func TestReadingsAreSettledOverAllFiles(t *testing.T) {
 			Name: "in conflict", Files: list{"a\n25/06/2025\n26/06/2025\n06/27/2025\n04/06/2025\n"}, Declared: date,
 			Rows: list{"2: 2025-06-25", "3: 2025-06-26", "4: NULL", "5: NULL"}, Problems: list{"another way", "first or second"},
 		},
+		{Name: "points among semicolons", Files: list{"a;b\n1.200;x\n"}, Rows: list{"2: 1.200|x"}, Notice: "thousands = '.'"},
 		{Name: "a stray", Files: list{"a\n1\n2\nn/a\n"}, Rows: list{"2: 1", "3: 2", "4: n/a"}, Notice: "'n/a' (file0, line 4)"},
 	})
 }

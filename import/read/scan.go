@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -82,7 +83,8 @@ type Scan struct {
 	told   map[string]bool
 	titles int
 
-	overturned sync.Map // the names of columns whose guess a pass found wrong
+	overturned sync.Map    // the names of columns whose guess a pass found wrong
+	semicolons atomic.Bool // some file is separated by them
 }
 
 // header is the columns of one file, or why it has none.

@@ -300,6 +300,10 @@ func (s *Scan) review(m *schema, projection []int) error {
 				Rule: CastMismatch, Row: -1, Line: remark.Line, Column: c.Name, Value: remark.Value, Message: remark.Reason,
 			}}
 		}
+		if remark, ok := c.survey.Points(); ok && s.semicolons.Load() {
+			s.tell("points "+c.Name, fmt.Sprintf("the column %s has '%s' (%s, line %d): %s",
+				c.Name, remark.Value, s.Files[remark.File].Path, remark.Line, remark.Reason))
+		}
 		if remark, ok := c.survey.Stray(); ok {
 			s.tell("text "+c.Name, fmt.Sprintf("the column %s stays text because of '%s' (%s, line %d): %s",
 				c.Name, remark.Value, s.Files[remark.File].Path, remark.Line, remark.Reason))

@@ -97,7 +97,8 @@ func (w *walk) start(f *openFile) (problem *Error) {
 		err = blame(file, err)
 	} else {
 		f.binding = w.scan.bind(w.schema, f.index, f.Columns(), w.projection)
-		if f.want.Named = w.named; !slices.Equal(w.required, w.projection) {
+		f.want.Named, f.want.Width = w.named, len(w.projection)
+		if !slices.Equal(w.required, w.projection) {
 			f.mismatch = w.scan.bind(w.schema, f.index, f.Columns(), w.required).mismatch
 		}
 		if f.mismatch != "" {

@@ -63,6 +63,7 @@ func TestTitlesHeadersAndFooters(t *testing.T) {
 		titled("notes", "Report:,Sales\nExported:,2025-03-01\n\n"),
 		titled("with a broken quote", "\"Sales\" report\n"),
 		titled("more notes than rows", "# a\n# b\n# c\n# d\n# e\n"),
+		{Name: "and a last word", Options: "footer = 1", Files: list{"Sales\n" + body + "End\n"}, Rows: list{"3: north|1", "4: south|2"}},
 		{Name: "over text", Files: list{"Staff list\nname;city\nAda;Oslo\n"}, Rows: list{"3: Ada|Oslo"}, Notice: "Staff list"},
 		{Name: "over one column", Files: list{"Order numbers\n\nid\n1\n2\n"}, Columns: "id BIGINT", Rows: list{"4: 1", "5: 2"}},
 		{Name: "with commas over decimal commas", Files: list{"Sales, March\nBy A, B\nregion;n\nnorth;1,5\nsouth;2,5\n"}, Rows: list{"4: north|1.5", "5: south|2.5"}},

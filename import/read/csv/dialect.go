@@ -26,9 +26,21 @@ type dialect struct {
 	spaced        bool // a space follows each separator
 }
 
-// isUsual reports whether the vector scan can read the dialect.
-func (d *dialect) isUsual() bool {
-	return len(d.delim) == 1 && len(d.quote) == 1 && bytes.Equal(d.quote, d.escape) && len(d.comment) == 0
+// isUsual reports whether text needs only what the vector scan knows.
+func (d *dialect) isUsual(text []byte) bool {
+	has := func(mark []byte) bool { return len(mark) > 0 && bytes.Contains(text, mark) }
+	return len(d.delim) == 1 && !has(d.comment) && (bytes.Equal(d.escape, d.quote) || !has(d.escape)) &&
+		(len(d.quote) > 0 || bytes.IndexByte(text, noQuote) < 0)
+}
+
+// noQuote stands for the quote of a dialect that has none. It is never valid UTF-8.
+const noQuote = 0xff
+
+func (d *dialect) quoteByte() byte {
+	if len(d.quote) == 0 {
+		return noQuote
+	}
+	return d.quote[0]
 }
 
 func open(in format.Input) (format.File, error) {

@@ -86,9 +86,7 @@ func (p *parser) fields(at, limit int) (end int, fault string) {
 				return p.brokenQuote(opening, at)
 			}
 		} else {
-			for !p.endsField(at) {
-				at++
-			}
+			at = p.fieldEnd(at)
 			span.To = uint32(at)
 		}
 		if len(p.block.Cells) < limit {
@@ -122,16 +120,27 @@ func (p *parser) endsField(at int) bool {
 	return at == len(p.data) || p.data[at] == '\n' || p.data[at] == '\r' || p.is(at, p.delim)
 }
 
+// fieldEnd returns where an unquoted field ends.
+func (p *parser) fieldEnd(at int) int {
+	for data, delim := p.data, p.delim[0]; at < len(data); at++ {
+		if c := data[at]; (c == delim || c <= '\r') && p.endsField(at) {
+			break
+		}
+	}
+	return at
+}
+
 // quoted reads a value from after its opening quote. It returns the position
 // after the closing one, which is past the data if there is none.
 func (p *parser) quoted(from int) (span convert.Span, next int) {
-	escaped := false
+	escaped, quote, escape := false, p.quote[0], p.escape[0]
 	for at := from; at < len(p.data); at++ {
-		switch {
+		switch c := p.data[at]; {
+		case c != quote && c != escape:
 		case p.is(at, p.escape) && (p.is(at+1, p.quote) || p.is(at+1, p.escape)), p.is(at, p.quote) && p.is(at+1, p.quote):
 			escaped = true
 			at++
-		case p.data[at] != p.quote[0]:
+		case c != quote:
 		case at == from:
 			return convert.EmptyText, at + 1
 		case escaped:

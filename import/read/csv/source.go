@@ -12,6 +12,9 @@ import (
 	"landfall/import/read/table"
 )
 
+// ordinary is the most bytes that are scanned with masks, which make a cell of every separator.
+const ordinary = 4 << 20
+
 // source cuts a stream into blocks of whole records.
 type source struct {
 	dialect
@@ -23,6 +26,9 @@ type source struct {
 }
 
 func (s *source) Close() error { return nil }
+
+// Semicolons implements format.Separated.
+func (s *source) Semicolons() bool { return string(s.delim) == ";" }
 
 // peek reads until carry has that many bytes, or all.
 func (s *source) peek(size int) (err error) {
@@ -58,7 +64,9 @@ func (s *source) Next(b *table.Block, atLeast, after int) (err error) {
 		if data, err = s.readTo(data, convert.Pad+size); err != nil {
 			return err
 		}
-		b.Data = data
+		if b.Data = data; len(data) > 2*ordinary {
+			atLeast = min(atLeast, 2) // records this long must not all be held at once
+		}
 		end, line, err := s.cut(sp, atLeast, after)
 		if err != nil {
 			return err
@@ -77,7 +85,7 @@ func (s *source) Next(b *table.Block, atLeast, after int) (err error) {
 // cut returns where the block ends and the line there, or no progress if it needs more data.
 func (s *source) cut(sp *splitter, atLeast, after int) (end int, line int64, err error) {
 	b := sp.block
-	if ordinary := len(b.Data) <= max(4*s.size, 4<<20); ordinary && s.isUsual() {
+	if len(b.Data) <= max(4*s.size, ordinary) && s.isUsual(b.Data[convert.Pad:]) {
 		if end, lines, ok := sp.scan(s.eof, atLeast, after); ok {
 			sp.line, b.Last = s.line, s.eof
 			return end, s.line + lines, nil

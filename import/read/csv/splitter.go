@@ -49,7 +49,7 @@ func (sp *splitter) scan(eof bool, atLeast, after int) (end int, lines int64, ok
 		padded[i] = sp.delim[0]
 	}
 	sp.masks = slices.Grow(sp.masks[:0], words)[:words]
-	sp.ascii = classify(padded[convert.Pad:], sp.delim[0], sp.quote[0], sp.masks)
+	sp.ascii = classify(padded[convert.Pad:], sp.delim[0], sp.quoteByte(), sp.masks)
 	if regular, open := sp.resolve(padded[convert.Pad:]); !regular || open && eof {
 		return 0, 0, false
 	}
@@ -137,7 +137,7 @@ func (sp *splitter) lastCut(data []byte, atLeast, after int) int {
 	return cut
 }
 
-func (sp *splitter) isContent(b byte) bool { return b > ' ' && b != sp.delim[0] && b != sp.quote[0] }
+func (sp *splitter) isContent(b byte) bool { return b > ' ' && b != sp.delim[0] && b != sp.quoteByte() }
 
 // recordStart returns the last start of a record that is not after that position.
 func (sp *splitter) recordStart(at int) int {
@@ -180,7 +180,7 @@ func (sp *splitter) Split() {
 			sp.dropSpaces()
 		}
 		if sp.quoted {
-			dropQuotes(b.Data, b.Cells, sp.quote[0])
+			dropQuotes(b.Data, b.Cells, sp.quoteByte())
 		}
 		if sp.doubled != 0 {
 			sp.undouble()

@@ -66,6 +66,12 @@ type File interface {
 	Close() error
 }
 
+// Separated is a File that can tell how its fields are separated.
+type Separated interface {
+	// Semicolons reports whether they are separated as in locales that have a decimal comma.
+	Semicolons() bool
+}
+
 // Part is a run of records that one worker decodes while others decode theirs.
 type Part interface {
 	// Next returns some rows, valid until the next call, or io.EOF. Want is the
@@ -77,6 +83,7 @@ type Part interface {
 type Want struct {
 	Columns []int                  // positions in File.Columns
 	Named   func(name string) bool // for Documents, which may leave out the others
+	Width   int                    // of the batches to be made, counting columns that the file lacks
 }
 
 // Chunk is some well-formed records, by column, and the faults among them.

@@ -13,6 +13,9 @@ import (
 	"landfall/lake/column"
 )
 
+// maxCells bounds a chunk whose rows are far wider than their text.
+const maxCells = 1 << 20
+
 // file is a table whose header has been read.
 type file struct {
 	source  Source
@@ -59,13 +62,19 @@ func (f *file) footer() int {
 }
 
 func (f *file) fill(p *part, atLeast int) error {
-	p.file, p.skip, p.isSplit, p.done = f, 0, false, false
+	p.file, p.skip, p.end, p.isSplit = f, 0, -1, false
 	err := f.source.Next(&p.Block, atLeast, max(f.footer(), 1))
 	f.ended = p.Last
 	return err
 }
 
 func (f *file) Columns() []column.Field { return f.columns }
+
+// Semicolons implements format.Separated.
+func (f *file) Semicolons() bool {
+	separated, ok := f.source.(format.Separated)
+	return ok && separated.Semicolons()
+}
 
 func (f *file) Next(spare format.Part) (format.Part, error) {
 	p, _ := spare.(*part)
@@ -94,9 +103,10 @@ func (f *file) Close() error {
 
 type part struct {
 	Block
-	file          *file
-	skip          int // records that are the header, or above it
-	isSplit, done bool
+	file      *file
+	skip, end int // the records that are still to be given; end is -1 until known
+	written   int // the cells that the source made
+	isSplit   bool
 
 	chunk  format.Chunk
 	rows   []int32  // the records that are in the chunk
@@ -112,14 +122,19 @@ func (p *part) split() {
 }
 
 func (p *part) Next(want format.Want) (*format.Chunk, error) {
-	if p.done {
+	if p.end < 0 {
+		p.split()
+		p.end, p.written = p.withoutFooter(), len(p.Cells)
+	}
+	if p.skip >= p.end {
 		return nil, io.EOF
 	}
-	p.done = true
-	p.split()
+	end := min(p.end, p.skip+maxCells/max(want.Width, len(p.file.columns)))
+	p.Cells = p.Cells[:p.written]
 	p.chunk = format.Chunk{Lines: p.chunk.Lines[:0], Faults: p.chunk.Faults[:0], Raw: p.raw}
 	p.rows, p.firsts = p.rows[:0], p.firsts[:0]
-	p.sortRecords(p.withoutFooter())
+	p.sortRecords(end)
+	p.skip = end
 	for len(p.text) < len(want.Columns) {
 		p.text = append(p.text, new(convert.Cells))
 	}

@@ -56,10 +56,10 @@ func (h *head) findHeader(o *format.Options) int {
 	return 0
 }
 
-// mayBeNote cheaply rules out the usual header: full of names, and as wide as the last row seen.
+// mayBeNote cheaply rules out the usual header: full of names, and as wide as the rows below.
 func (h *head) mayBeNote(i int) bool {
 	r, last := h.rows[i], h.rows[len(h.rows)-1]
-	return r.Width == 1 && bytes.ContainsRune(h.cell(r, 0), ' ') || r.Width != last.Width ||
+	return r.Width == 1 && bytes.ContainsRune(h.cell(r, 0), ' ') || r.Width != last.Width || r.Width != h.rows[i+1].Width ||
 		h.filled(r) < int(r.Width) || h.isProse(r) || h.isLabel(r) || h.hasFigure(r)
 }
 
