@@ -6,8 +6,10 @@ import (
 	"unicode/utf8"
 )
 
-// maxDepth is how deep brackets may nest in a statement.
-const maxDepth = 128
+const (
+	maxDepth  = 128       // of brackets
+	maxTokens = 1_000_000 // DuckDB's parser takes about 3 KB for each, outside any memory budget
+)
 
 // Parse reads one statement. Its errors are of type *Error.
 func Parse(text string) (Statement, error) {
@@ -54,7 +56,7 @@ func newCursor(text string) (*cursor, error) {
 		what := map[TokenKind]string{StringToken: "string", QuotedToken: "quoted name", CommentToken: "comment"}
 		return nil, errorAt(tokens[n-1].Start, "close it with "+awaitedBy(tokens), "unterminated %s", what[tokens[n-1].Kind])
 	}
-	return &cursor{text: text, tokens: tokens}, checkDepth(tokens, 0)
+	return &cursor{text: text, tokens: tokens}, checkLimits(tokens, 0)
 }
 
 func checkBytes(text string) error {
@@ -72,8 +74,11 @@ func checkBytes(text string) error {
 	return nil
 }
 
-// checkDepth refuses deep nesting among tokens whose text starts at offset.
-func checkDepth(tokens []Token, offset int) error {
+// checkLimits refuses tokens that are too many or nest too deep. Their text starts at offset.
+func checkLimits(tokens []Token, offset int) error {
+	if len(tokens) > maxTokens {
+		return errorAt(-1, tooLongHint, "the statement has more than the limit of 1,000,000 words and symbols")
+	}
 	depth := 0
 	for _, t := range tokens {
 		if t.Is(")", "]", "}") {
@@ -183,7 +188,7 @@ func (c *cursor) query() (sql string, offset int, tokens []Token) {
 		c.fail(body, c.usage, "the query is empty")
 	}
 	if c.err == nil {
-		c.err = checkDepth(tokens, offset)
+		c.err = checkLimits(tokens, offset)
 	}
 	return sql, offset, tokens
 }

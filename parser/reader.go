@@ -19,7 +19,7 @@ type clause struct {
 // FindReaders returns the reader calls and FROM 'glob' references of sql, in order.
 func FindReaders(sql string) ([]ReaderCall, error) {
 	c := &cursor{text: sql, tokens: Code(sql)}
-	if err := checkDepth(c.tokens, 0); err != nil {
+	if err := checkLimits(c.tokens, 0); err != nil {
 		return nil, err
 	}
 	var calls []ReaderCall

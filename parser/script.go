@@ -122,8 +122,10 @@ func (s *Script) readChunk(command bool) error {
 	}
 }
 
+const tooLongHint = "put the data in a file and read that"
+
 func errTooLong() error {
-	return errorAt(-1, "put the data in a file and read that", "the statement is longer than the limit of %d MB", MaxStatement>>20)
+	return errorAt(-1, tooLongHint, "the statement is longer than the limit of %d MB", MaxStatement>>20)
 }
 
 // scanChunk scans what was read after from, and reports whether it ends a statement.

@@ -47,6 +47,7 @@ func run(args []string) int {
 		fmt.Println(versionLine())
 		return exitOK
 	}
+	os.Setenv("TZ", "UTC") // which the engine falls back on, as after RESET TimeZone
 	if command.options.Memory > 0 {
 		debug.SetMemoryLimit(command.options.Memory)
 	}
