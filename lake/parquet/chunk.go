@@ -39,9 +39,9 @@ func newValues(t column.Type, pageValues int, s *scratch) values {
 	case format.Types.Int64, format.Types.Double:
 		return newNumbers[int64](t.Kind, pageValues, s)
 	case format.Types.FixedLenByteArray:
-		return &wideValues{kind: t.Kind, width: width}
+		return &wideValues{kind: t.Kind, width: width, scratch: s, lexicon: newLexicon(pageValues)}
 	default:
-		return newTexts(pageValues)
+		return &texts{lexicon: newLexicon(pageValues)}
 	}
 }
 

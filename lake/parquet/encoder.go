@@ -45,9 +45,23 @@ type Encoder struct {
 
 // scratch is the memory that an encoder's chunks share.
 type scratch struct {
-	head    []byte   // the start of a page, before compression
-	indices []uint16 // of a page's values in a dictionary
-	pages   arena
+	head     []byte   // the start of a page, before compression
+	indices  []uint16 // of a page's values in a dictionary
+	offsets  []int32  // of a page's values of fixed length
+	sequence []int32  // 0, 1, 2…
+	pages    arena
+}
+
+func (s *scratch) firstRows(n int) []int32 {
+	for len(s.sequence) < n {
+		s.sequence = append(s.sequence, int32(len(s.sequence)))
+	}
+	return s.sequence[:n]
+}
+
+func (s *scratch) reset() {
+	s.head, s.indices, s.offsets, s.sequence = recycle(s.head), recycle(s.indices), recycle(s.offsets), recycle(s.sequence)
+	s.pages.reset()
 }
 
 // NewEncoder returns an empty encoder for rows of fields.
@@ -78,7 +92,7 @@ func (e *Encoder) append(batch column.Batch) error {
 	if len(batch.Columns) != len(e.columns) {
 		return fmt.Errorf("a batch has %d columns where the file has %d", len(batch.Columns), len(e.columns))
 	}
-	rows := e.shredder.allRows(batch.Rows)
+	rows := slots{rows: e.scratch.firstRows(batch.Rows)}
 	for i, root := range e.columns {
 		if err := e.shredder.shred(root, batch.Columns[i], rows); err != nil {
 			return fmt.Errorf("column %s: %w", column.QuoteName(e.fields[i].Name), err)
@@ -116,8 +130,7 @@ func (e *Encoder) reset() {
 		c.reset()
 	}
 	e.shredder.reset()
-	e.scratch.head, e.scratch.indices = recycle(e.scratch.head), recycle(e.scratch.indices)
-	e.scratch.pages.reset()
+	e.scratch.reset()
 	e.rows, e.sealed = 0, false
 }
 

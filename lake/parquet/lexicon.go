@@ -16,6 +16,10 @@ type lexicon struct {
 	content []byte
 }
 
+func newLexicon(pageValues int) lexicon {
+	return lexicon{dictionary: newDictionary(pageValues), offsets: []int32{0}}
+}
+
 // keyBytes is the length of the longest text that its key holds whole.
 const keyBytes = 24
 

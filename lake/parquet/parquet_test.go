@@ -57,6 +57,7 @@ func TestEncodingsSuitTheValues(t *testing.T) {
 		{"sparse ids", column.Int64, integers(func(int64) int64 { return r.Int64N(10_000) * (math.MaxInt64 / 10_007) }), "PLAIN, RLE, RLE_DICTIONARY", 20},
 		{"noise", column.Double, integers(func(int64) int64 { return r.Int64() }), "PLAIN, RLE", 65},
 		{"numbers that stop repeating", column.Int64, integers(repeatsAtFirst), "PLAIN, RLE, DELTA_BINARY_PACKED, RLE_DICTIONARY", 16},
+		{"foreign keys", column.UUID, func(b *column.Buffer, _ int64) { column.Append(b, [16]byte{3: byte(r.Int()), 9: 1}) }, "PLAIN, RLE, RLE_DICTIONARY", 9},
 		{"labels", column.Varchar, texts(func(int64) int64 { return r.Int64N(7) }), "PLAIN, RLE, RLE_DICTIONARY", 4},
 		{"names", column.Varchar, texts(func(i int64) int64 { return i }), "RLE, DELTA_LENGTH_BYTE_ARRAY", 64},
 		{"texts that stop repeating", column.Varchar, texts(repeatsAtFirst), "PLAIN, RLE, DELTA_LENGTH_BYTE_ARRAY, RLE_DICTIONARY", 64},

@@ -50,15 +50,7 @@ func (s slots) count() int { return max(len(s.rows), len(s.defs)) }
 
 // shredder flattens columns into their leaves.
 type shredder struct {
-	sequence []int32  // 0, 1, 2…
-	spare    []*slots // by definition level, of which each is made once on the way to a leaf
-}
-
-func (s *shredder) allRows(n int) slots {
-	for len(s.sequence) < n {
-		s.sequence = append(s.sequence, int32(len(s.sequence)))
-	}
-	return slots{rows: s.sequence[:n]}
+	spare []*slots // by definition level, of which each is made once on the way to a leaf
 }
 
 func (s *shredder) emptySlots(def uint16) *slots {

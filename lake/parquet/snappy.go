@@ -17,7 +17,7 @@ const (
 )
 
 // compressor makes snappy pages, and stops searching for matches while that
-// saves under an eighth, as in packed integers and measured floats.
+// saves under a twelfth, as in packed integers and measured floats.
 type compressor struct {
 	encoding format.Encoding
 	head     search
@@ -63,7 +63,7 @@ func (s *search) appendBlock(dst, block []byte) []byte {
 		return append(dst, block...)
 	}
 	stream := s2.EncodeSnappy(dst[len(dst):], block)
-	if len(block) >= minVerdict && len(stream) > len(block)-len(block)/8 {
+	if len(block) >= minVerdict && len(stream) > len(block)-len(block)/12 {
 		s.lastRest = min(4*s.lastRest+4, maxRest)
 		s.rest = s.lastRest
 	}

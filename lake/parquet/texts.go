@@ -23,10 +23,6 @@ type texts struct {
 	bounds textBounds
 }
 
-func newTexts(pageValues int) *texts {
-	return &texts{lexicon: lexicon{dictionary: newDictionary(pageValues), offsets: []int32{0}}}
-}
-
 func (t *texts) add(array arrow.Array, rows []int32) error {
 	offsets, data := column.Bytes(array)
 	if !t.abandoned {

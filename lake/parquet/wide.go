@@ -15,52 +15,15 @@ import (
 	"landfall/lake/column"
 )
 
-// booleans encodes a bit per value.
-type booleans struct {
-	open              []uint16
-	anyFalse, anyTrue uint16 // 0 or 1
-}
-
-func (b *booleans) add(array arrow.Array, rows []int32) error {
-	var added []uint16
-	b.open, added = extend(b.open, len(rows))
-	packed, offset := array.Data().Buffers()[1].Bytes(), array.Data().Offset()
-	var trues int
-	for i, row := range rows {
-		at := uint(offset + int(row))
-		bit := uint16(packed[at/8]>>(at%8)) & 1
-		added[i] = bit
-		trues += int(bit)
-	}
-	b.anyTrue |= uint16(min(trues, 1))
-	b.anyFalse |= uint16(min(len(rows)-trues, 1))
-	return nil
-}
-
-func (b *booleans) endPage(head []byte) (_, body []byte, _ format.Encoding) {
-	padded, padding := extend(b.open, -len(b.open)&7)
-	clear(padding)
-	b.open = recycle(padded)
-	return appendPacked(head, padded, 0, 1), nil, format.Encodings.Plain
-}
-
-func (b *booleans) size() (open, dictionary int) { return 2 * len(b.open), 0 }
-
-func (b *booleans) endChunk(buffer []byte) (dictionary []byte, entries int, found bounds) {
-	if b.anyFalse|b.anyTrue != 0 {
-		found = bounds{known: true, low: []byte{byte(1 - b.anyFalse)}, high: []byte{byte(b.anyTrue)}}
-	}
-	b.anyFalse, b.anyTrue = 0, 0
-	return buffer, 0, found
-}
-
 // wideValues encodes values of more than eight bytes: UUIDs, intervals and the
 // decimals of over 18 digits.
 type wideValues struct {
-	kind   column.Kind
-	width  int
-	open   []byte
-	bounds bounds
+	kind    column.Kind
+	width   int
+	scratch *scratch
+	open    []byte
+	bounds  bounds
+	lexicon
 }
 
 func (w *wideValues) add(array arrow.Array, rows []int32) error {
@@ -129,12 +92,34 @@ func (w *wideValues) less(a, b []byte) bool {
 
 func (w *wideValues) endPage(head []byte) (_, body []byte, _ format.Encoding) {
 	body, w.open = w.open, recycle(w.open)
+	if !w.abandoned {
+		if w.indexPage(body) {
+			w.used = len(w.keys)
+			return appendIndices(head, w.scratch.indices, w.used), nil, format.Encodings.RLEDict
+		}
+		w.abandon()
+		w.truncate(w.used)
+	}
 	return head, body, format.Encodings.Plain
 }
 
-func (w *wideValues) size() (open, dictionary int) { return len(w.open), 0 }
+// indexPage looks values up as texts that all have one length.
+func (w *wideValues) indexPage(values []byte) bool {
+	count, s := len(values)/w.width, w.scratch
+	s.offsets, _ = extend(s.offsets[:0], count+1)
+	for i := range s.offsets {
+		s.offsets[i] = int32(i * w.width)
+	}
+	s.indices, _ = extend(s.indices[:0], count)
+	return w.index(s.indices, s.offsets, values, s.firstRows(count))
+}
+
+func (w *wideValues) size() (open, dictionary int) { return len(w.open), w.lexicon.size() }
 
 func (w *wideValues) endChunk(buffer []byte) (dictionary []byte, entries int, found bounds) {
-	found, w.bounds = w.bounds, bounds{}
-	return buffer, 0, found
+	dictionary, entries, found = append(buffer, w.content...), len(w.keys), w.bounds
+	w.bounds = bounds{}
+	w.restart()
+	w.truncate(0)
+	return dictionary, entries, found
 }
