@@ -95,9 +95,8 @@ func (l *Log) Abort() error {
 	if b == nil {
 		return nil
 	}
-	return &read.Error{File: b.Origin.Path, Problem: read.Problem{
-		Rule: b.Rule, Line: b.Line, Column: b.Column, Value: b.Value, Message: b.Message,
-	}}
+	problem := read.Problem{Rule: b.Rule, Line: b.Line, Column: b.Column, Value: b.Value, Raw: string(b.Raw), Message: b.Message}
+	return fmt.Errorf("%w; mend the source, or set such rows aside with on_error: reject", &read.Error{File: b.Origin.Path, Problem: problem})
 }
 
 // Moot reports whether the import will abort before this place. Workers go on
@@ -112,6 +111,7 @@ func (l *Log) abortAt(b Break) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.Moot(b.Origin, b.Line) {
+		b.Raw = slices.Clone(b.Raw)
 		l.first.Store(&b)
 	}
 }
