@@ -66,7 +66,8 @@ func castChild(parent *Sink, i int, cast castFunc, child arrow.Array, from colum
 	last := -1
 	for _, f := range sink.Failures {
 		if f.Row != last && values.IsValid(f.Row) {
-			parent.Fail(f.Row, Text(from, values, f.Row), "of "+f.Value+" inside it: "+f.Reason)
+			f = f.within(Text(from, values, f.Row))
+			parent.Fail(f.Row, f.Value, f.Reason)
 		}
 		last = f.Row
 	}

@@ -33,7 +33,7 @@ func (s *Survey) concludeOwn() Target {
 func (s *Survey) infer() Target {
 	target := Target{Type: column.Varchar.Type(), Reading: s.prior.Reading}
 	switch forms := s.facts.forms; {
-	case bits.OnesCount32(uint32(forms)) > 1 || forms == setOf(Opaque) || len(s.members) > column.MaxColumns:
+	case bits.OnesCount32(uint32(forms)) > 1 || forms == setOf(Opaque) || len(s.members) > mostMembers:
 		target.Type = column.JSON.Type()
 	case forms == setOf(Object) && len(s.members) == 0:
 		target.Type, target.Open = column.JSON.Type(), true

@@ -33,6 +33,19 @@ func (c *Converter) convertNested(cells *Cells, b *column.Buffer) {
 		}
 	}
 	c.failures = Void(c.failures, b)
+	for i, f := range c.failures {
+		c.failures[i] = f.within(string(cells.Text(f.Row - first)))
+	}
+}
+
+// within returns the failure of a part as that of the whole value around it.
+func (f Failure) within(whole string) Failure {
+	const lead = "it holds "
+	if f.Value != whole && !strings.HasPrefix(f.Reason, lead) {
+		f.Reason = fmt.Sprintf("%s%.60q, and %s", lead, f.Value, f.Reason)
+	}
+	f.Value = whole
+	return f
 }
 
 func (c *Converter) convertMembers(cells *Cells, b *column.Buffer) {

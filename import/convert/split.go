@@ -9,6 +9,10 @@ import (
 	"landfall/lake/column"
 )
 
+// mostMembers is how many members an inferred STRUCT may have. With more, the
+// keys are likely to be data, and nearly every value would be NULL.
+const mostMembers = 1024
+
 var formOfKind = [...]Form{tree.Bool: Bool, tree.Number: Number, tree.String: String, tree.Array: Array, tree.Object: Object}
 
 // Splitter cuts JSON values into nested Cells, one row each, without copying them.
@@ -27,7 +31,6 @@ type Splitter struct {
 	round    int     // counts calls to Begin
 	objects  int     // counts objects
 	keys     int     // known, at all sites
-	padding  int
 	resolved []*key // of the objects being added
 }
 
@@ -66,7 +69,7 @@ func (s *Splitter) Begin(data []byte) {
 		s.root, s.keys = &site{}, 0
 	}
 	s.round++
-	s.data, s.used, s.padding = slices.Grow(data, Pad), s.used[:0], 0
+	s.data, s.used = slices.Grow(data, Pad), s.used[:0]
 	s.use(s.root)
 }
 
@@ -76,8 +79,8 @@ func (s *Splitter) use(at *site) {
 	s.used = append(s.used, at)
 }
 
-// Padding returns how many NULLs stand for absent keys so far.
-func (s *Splitter) Padding() int { return s.padding }
+// Slots returns about how many values the rows so far make, with a NULL for each absent key.
+func (s *Splitter) Slots() int { return s.root.Len() * s.keys }
 
 // End returns the values added since Begin, valid until the next.
 func (s *Splitter) End() *Cells {
@@ -124,7 +127,7 @@ func (s *Splitter) addValue(at *site, node int) {
 			form = Plain
 		}
 	case tree.Object:
-		if twice := s.addMembers(at, node); twice != nil {
+		if len(at.Members) > mostMembers || s.addMembers(at, node) != nil {
 			form = Opaque
 		}
 	case tree.Array:
@@ -137,15 +140,15 @@ func (s *Splitter) addValue(at *site, node int) {
 func (s *Splitter) addMembers(at *site, object int) (twice *key) {
 	base := len(s.resolved)
 	if twice = s.resolve(at, object); twice == nil {
-		i, row := base, at.Len()
-		for node := range s.tree.Children(object) {
-			if k := s.resolved[i]; k.site != nil {
+		node, row := object+1, at.Len()
+		for _, k := range s.resolved[base:] {
+			if k.site != nil {
 				if k.site.round != s.round || k.site.Len() < row {
 					s.catchUp(at, k)
 				}
 				s.addValue(k.site, node)
 			}
-			i++
+			node = int(s.tree.Nodes[node].Next)
 		}
 	}
 	s.resolved = s.resolved[:base]
@@ -158,8 +161,8 @@ func (s *Splitter) resolve(at *site, object int) (twice *key) {
 	expected := &at.first
 	for node := range s.tree.Children(object) {
 		k := *expected
-		if text := s.tree.Key(node); k == nil || k.text != string(text) {
-			k = s.lookUp(at, text)
+		if k == nil || !s.tree.HasKey(node, k.text) {
+			k = s.lookUp(at, s.tree.Key(node))
 			*expected = k
 		}
 		if k.site != nil {
@@ -179,7 +182,7 @@ func (s *Splitter) catchUp(at *site, k *key) {
 		s.use(k.site)
 		k.site.Name, at.Members = k.text, append(at.Members, &k.site.Cells)
 	}
-	for ; k.site.Len() < at.Len(); s.padding++ {
+	for k.site.Len() < at.Len() {
 		k.site.add(Null, Plain)
 	}
 }

@@ -99,7 +99,7 @@ func (s *Survey) member(name string, place Place) *Survey {
 		}
 		return member
 	}
-	if s.infers() && len(s.members) <= column.MaxColumns || !s.prior.Declared && s.prior.Type.Kind == column.Struct {
+	if s.infers() && len(s.members) <= mostMembers || !s.prior.Declared && s.prior.Type.Kind == column.Struct {
 		return s.addMember(name, Inferred(s.given), place)
 	}
 	return nil

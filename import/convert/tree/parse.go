@@ -121,12 +121,16 @@ func (t *Tree) parseKey(at int) int {
 	if at >= len(data) || data[at] != '"' {
 		return t.unexpected(at, "a key in double quotes")
 	}
-	end, escaped := t.scanString(at + 1)
-	if end == failed {
+	n, end := &t.Nodes[len(t.Nodes)-1], skipPlain(data, at+1)
+	n.keyStart = int32(at + 1)
+	if end+1 < len(data) && data[end] == '"' && data[end+1] == ':' { // nearly every key
+		n.keyEnd = int32(end)
+		return SkipSpace(data, end+2)
+	}
+	if end, n.keyEscaped = t.scanString(end); end == failed {
 		return failed
 	}
-	n := &t.Nodes[len(t.Nodes)-1]
-	n.keyStart, n.keyEnd, n.keyEscaped = int32(at+1), int32(end-1), escaped
+	n.keyEnd = int32(end - 1)
 	if at = SkipSpace(data, end); at >= len(data) || data[at] != ':' {
 		return t.unexpected(at, "a colon")
 	}

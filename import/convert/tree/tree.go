@@ -57,6 +57,12 @@ func (t *Tree) Key(i int) []byte {
 	return t.data[n.keyStart:n.keyEnd]
 }
 
+// HasKey reports whether a member's name is written as key, with no escape.
+func (t *Tree) HasKey(i int, key string) bool {
+	n := &t.Nodes[i]
+	return string(t.data[n.keyStart:n.keyEnd]) == key && !n.keyEscaped
+}
+
 // Value returns a string's content, or the JSON of any other node. It is valid
 // until the next call.
 func (t *Tree) Value(i int) []byte {

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// maxPadding ends a chunk early, since records that share few keys fill it with NULLs.
-	maxPadding = 1 << 20
+	// maxSlots ends a chunk early, since records that share few keys fill it with NULLs.
+	maxSlots = 1 << 20
 	// maxRows keeps chunks of tiny records from making wide batches large.
 	maxRows = 4096
 )
@@ -64,7 +64,7 @@ func (p *Part) Next(want format.Want) (*format.Chunk, error) {
 	s.Loose, s.Wanted = p.Loose, want.Named
 	s.Begin(p.Data)
 	p.chunk, p.raws = format.Chunk{Lines: p.chunk.Lines[:0], Raw: p.raw}, p.raws[:0]
-	for end := min(p.next+maxRows, len(p.Records)); p.next < end && s.Padding() < maxPadding; p.next++ {
+	for end := min(p.next+maxRows, len(p.Records)); p.next < end && s.Slots() < maxSlots; p.next++ {
 		p.add(p.Records[p.next])
 	}
 	records := s.End()

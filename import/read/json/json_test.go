@@ -84,17 +84,22 @@ func TestTypes(t *testing.T) {
 			Files:    one(`{"n":"12","l":[1,2.0],"m":{"a":1}}` + "\n" + `{"n":2.6,"l":[1,"x"],"m":{}}`),
 			Declared: map[string]string{"n": "INTEGER", "l": "INTEGER[]", "m": "MAP(VARCHAR, INTEGER)"},
 			Rows:     []string{`1: 12|[1,2]|{"a":1}`, "2: NULL|NULL|{}"},
-			Problems: []string{"2 cast_mismatch n 2.6", "2 cast_mismatch l"},
+			Problems: []string{"2 cast_mismatch n 2.6", `2 cast_mismatch l [1,"x"] |`},
 		},
 	})
 }
 
 func TestLimits(t *testing.T) {
+	var keyed, rows []string
+	for i := 1; i <= 1025; i++ {
+		keyed, rows = append(keyed, fmt.Sprintf(`{"m":{"k%d":1}}`, i)), append(rows, fmt.Sprintf(`%d: {"k%[1]d":1}`, i))
+	}
 	var wide strings.Builder
 	for i := range 16385 {
 		fmt.Fprintf(&wide, `"k%d":1,`, i)
 	}
 	readtest.Run(t, "read_json", []readtest.Case{
+		{Name: "keys that are data", Files: one(strings.Join(keyed, "\n")), Columns: "m JSON", Rows: rows},
 		{Name: "columns", Files: one("{" + wide.String() + `"z":1}`), Err: "16,384 columns"},
 		{Name: "record", Files: one(`{"a":"` + strings.Repeat("x", 64<<20) + `"}` + "\n"), Err: "64 MB"},
 		{
