@@ -137,7 +137,7 @@ func (a *attempt) rowWise(ctx context.Context, db *engine.DB, s *sink) error {
 		return err
 	}
 	defer conn.Close()
-	sql := a.shape.Traced(a.register(db, feedReader{feed: f, traced: true}, engine.Scan{Ordered: true}))
+	sql := a.shape.Traced(a.register(db, feedReader{feed: f, traced: true}, engine.Scan{Ordered: true}), f.scan.Columns())
 
 	var lines []int64
 	var previous, survivors int64 = -1, 0

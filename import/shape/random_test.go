@@ -71,3 +71,14 @@ func TestLongChainsOfEntriesStayCheap(t *testing.T) {
 		t.Errorf("got %+v", s)
 	}
 }
+
+func BenchmarkAnalyze(b *testing.B) {
+	f := setUp(b)
+	for name, query := range map[string]string{"plain": "FROM @", "calls": "SELECT *, upper(name) AS n, nullif(k, 0) AS j FROM @ WHERE id > 1"} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				f.analyze(query)
+			}
+		})
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"landfall/lake/column"
 	"landfall/lake/engine"
 	"landfall/parser"
 )
@@ -18,6 +19,9 @@ import (
 // Origin names the column that ties a result row to its reader row. It is a
 // Unicode noncharacter, which no real header holds and few patterns match.
 const Origin = "\uFDD0"
+
+// rowMark stands, in a stored trace, for the column that Traced adds for RowName.
+const rowMark = Origin + " row"
 
 // placeholder stands for reader n as placeholder(n).
 const placeholder = engine.FunctionPrefix + "reader"
@@ -32,7 +36,8 @@ type Shape struct {
 	// What the methods answer from; exported only to be stored.
 	Routes    []route   `json:",omitempty"`
 	Selection []item    `json:",omitempty"`
-	Trace     [2]string `json:",omitzero"` // the traced query, before and after its reader
+	Trace     [2]string `json:",omitzero"`  // the traced query, before and after its reader
+	RowName   string    `json:",omitempty"` // the reader's alias, if the query also uses that as a value
 }
 
 // Analyze judges query, whose reader calls are readers. Neither they nor its
@@ -111,7 +116,7 @@ func (a *analysis) judge(sql string, readers int) (Shape, error) {
 		s.Why = "it takes a sample"
 	default:
 		s.Selection = plainSelection(query)
-		s.Trace, s.Why, err = a.trace(statement)
+		err = a.trace(statement, &s)
 	}
 	s.RowWise = s.Why == ""
 	return s, err
@@ -139,10 +144,22 @@ func (s Shape) PassedAs(reader int, name string) []string {
 	return slices.CompactFunc(names, same)
 }
 
-// Traced returns a row-wise query with from as its reader. from has one more
-// column, a last BIGINT named Origin, and so does the result. The query no
-// longer sorts, and a join may give its rows in any order.
-func (s Shape) Traced(from string) string { return s.Trace[0] + from + s.Trace[1] }
+// Traced returns a row-wise query with from as its reader. from has these
+// columns and one more, a last BIGINT named Origin, which the result also gets.
+// The query no longer sorts, and a join may give its rows in any order.
+func (s Shape) Traced(from string, columns []column.Field) string {
+	if s.RowName == "" {
+		return s.Trace[0] + from + s.Trace[1]
+	}
+	// Unless a column has that name, RowName means the whole row, Origin and all.
+	// A column added under the name takes precedence, and leaves Origin out.
+	added := column.QuoteName(s.RowName)
+	if slices.ContainsFunc(columns, func(f column.Field) bool { return same(f.Name, s.RowName) }) {
+		added = column.QuoteName(rowMark)
+	}
+	from = fmt.Sprintf("(SELECT *, struct_pack(*COLUMNS(* EXCLUDE (%s))) AS %s FROM %s)", column.QuoteName(Origin), added, from)
+	return strings.ReplaceAll(s.Trace[0]+from+s.Trace[1], column.QuoteName(rowMark), added)
+}
 
 // fold returns name as DuckDB compares it, which ignores only ASCII case.
 func fold(name string) string {
@@ -154,7 +171,7 @@ func fold(name string) string {
 	}, name)
 }
 
-func same(a, b string) bool { return fold(a) == fold(b) }
+func same(a, b string) bool { return len(a) == len(b) && strings.EqualFold(a, b) && fold(a) == fold(b) }
 
 func includes(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(other string) bool { return same(other, name) })

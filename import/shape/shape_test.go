@@ -22,13 +22,13 @@ const tables = `
 	CREATE TABLE rates AS FROM (VALUES (0, 1.5), (1, 2.5), (1, 3.5), (9, 4.5)) t(k, rate);`
 
 type fixture struct {
-	*testing.T
+	testing.TB
 	conn *engine.Conn
 }
 
-func setUp(t *testing.T) fixture {
+func setUp(t testing.TB) fixture {
 	db, err := engine.Open(engine.Config{Threads: 1, Confined: true})
-	f := fixture{T: t}
+	f := fixture{TB: t}
 	f.must(err)
 	t.Cleanup(func() { f.must(db.Close()) })
 	f.conn, err = db.Connect()
@@ -108,7 +108,8 @@ func sameRows(a, b [][]string) bool {
 func (f fixture) checkTrace(query string, s shape.Shape, parts int) {
 	f.Helper()
 	fields, whole := f.run(f.over(query, "(FROM input)"))
-	tracedFields, traced := f.run(s.Traced("(SELECT *, id AS " + column.QuoteName(shape.Origin) + " FROM input)"))
+	columns, _ := f.run("FROM input")
+	tracedFields, traced := f.run(s.Traced("(SELECT *, id AS "+column.QuoteName(shape.Origin)+" FROM input)", columns))
 	if want := append(fields, column.Field{Name: shape.Origin, Type: column.Int64.Type()}); !column.EqualFields(tracedFields, want) {
 		f.Fatalf("%s: traced columns are %v, want %v", query, tracedFields, want)
 	}
@@ -146,6 +147,10 @@ func TestRowWise(t *testing.T) {
 		"SELECT COLUMNS(['id', 'k']) FROM @",
 		"SELECT COLUMNS(lambda c: c NOT LIKE 'a%') FROM @",
 		"SELECT * NOT LIKE 'a%' FROM @",
+		"SELECT t, t.*, t.id, t['k'], t.to_json() FROM @ t",
+		"SELECT *, md5(read_csv::TEXT), (SELECT to_json(read_csv)) AS j FROM @",
+		"FROM 'amount.csv' WHERE amount > 3",
+		"SELECT s, s.x, s.* FROM @ s",
 		"SELECT #2, #1 FROM @",
 		"SELECT * FROM @ t(a, b)",
 		"SELECT id, unnest(tags) AS tag, unnest(s) FROM @",
@@ -218,8 +223,8 @@ func TestNotRowWise(t *testing.T) {
 			"FROM @ JOIN rates a USING (k) RIGHT JOIN rates b USING (k)", "SELECT #8 FROM @, rates",
 		},
 		"whole row": {
-			"SELECT t FROM @ t", "SELECT to_json(read_csv) FROM @", "SELECT t.to_json() FROM @ t", "WITH a AS (FROM @) SELECT hash(A) FROM a",
-			"SELECT (SELECT t::TEXT) FROM @ t", "FROM @ t, LATERAL (SELECT t AS v)", "SELECT unnamed_subquery FROM (FROM @)",
+			"SELECT t FROM @ t(a)", "SELECT 1 AS t, t FROM @ t", "SELECT t, COLUMNS('t') FROM @ t", "WITH a AS (FROM @) SELECT hash(A) FROM a",
+			"FROM @ t, LATERAL (SELECT t AS v)", "SELECT unnamed_subquery FROM (FROM @)",
 		},
 		"picks columns": {"SELECT COLUMNS('.*') FROM @"},
 		"PIVOT": {
