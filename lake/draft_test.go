@@ -180,6 +180,8 @@ func TestSmallImportsStayFewFilesAtLittleCost(t *testing.T) {
 	if written := f.count("SELECT record_count FROM ducklake_table_stats"); written > 4*imports*rows {
 		t.Errorf("%d rows were written to land %d", written, imports*rows)
 	}
+	f.vacuum()
+	equal(t, "in order of arrival", slices.IsSortedFunc(f.load().Files[0].Spans, func(a, b lake.Span) int { return int(a.Source - b.Source) }), true)
 	f.change(func(d *lake.Draft) { equal(t, "rows of one source", f.end(d, 50), rows) })
 	equal(t, "rows left", f.query("count(*), count(*) FILTER (n // 200 = 50)", f.load(), lake.Selection{}), []string{fmt.Sprint((imports-1)*rows, 0)})
 }

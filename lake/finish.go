@@ -160,6 +160,8 @@ func (d *Draft) rewrite(ctx context.Context, files []*DataFile, open func() (*en
 	if err != nil {
 		return err
 	}
+	// Rows that arrived together pack better, and are skipped together by filters.
+	slices.SortStableFunc(files, func(a, b *DataFile) int { return cmp.Compare(a.Spans[0].Source, b.Spans[0].Source) })
 	if err := each(ctx, share(files), func(ctx context.Context, part []*DataFile) error { return d.copyRows(ctx, db, part) }); err != nil {
 		return err
 	}
