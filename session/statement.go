@@ -168,7 +168,7 @@ func (s *Session) drop(ctx context.Context, drop *parser.Drop) error {
 func (s *Session) vacuum(ctx context.Context) error {
 	swept, err := s.importer.Vacuum(ctx)
 	if err == nil {
-		s.say("vacuum: deleted %s, %s", output.Counted(int64(swept.Files), "file"), output.Bytes(swept.Bytes))
+		s.say("vacuum: deleted %s, %s", output.Counted(swept.Files, "file"), output.Bytes(swept.Bytes))
 	}
 	return err
 }

@@ -126,7 +126,8 @@ func (v *views) create(ctx context.Context, name parser.TableName, query string,
 		if name.Dataset == mainDataset {
 			v.inMain = append(v.inMain, view)
 		}
-		err = v.conn.Exec(ctx, "CREATE OR REPLACE VIEW "+view+" AS "+query)
+		// The statement binds the view, so binding it here would read each footer twice.
+		err = v.conn.Exec(ctx, "CREATE OR REPLACE VIEW "+view+" WITH (defer_binding) AS "+query)
 	}
 	if err != nil {
 		v.failures[strings.ToLower(name.Name)] = withoutPlace(err)
