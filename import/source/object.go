@@ -9,13 +9,14 @@ import (
 	"landfall/lake/bucket"
 )
 
-// Read-ahead starts small, since many readers want only a header, and doubles
-// up to these bounds.
+// Read-ahead starts small, since many readers want only a header. Its large
+// chunks line up with the parts that most tools upload, as a store may have to
+// read a whole part to serve any of it.
 const (
 	firstChunk  = 256 << 10 // bytes
-	largeChunk  = 4 << 20   // bytes
-	maxAhead    = 8         // requests at once, for one object
-	spareChunks = 16        // requests past each object's first, for one store
+	largeChunk  = 8 << 20   // bytes
+	maxAhead    = 6         // requests at once, for one object
+	spareChunks = 8         // requests past each object's first, for one store
 )
 
 // object is the Handle of one version of an object in a store.
@@ -87,7 +88,7 @@ func (o *object) advance() {
 
 func (o *object) request(buffer []byte, spare bool) {
 	offset := o.requested
-	size := min(firstChunk+offset, largeChunk, o.listed.Size-offset)
+	size := min(max(firstChunk, 7*offset), largeChunk-offset%largeChunk, o.listed.Size-offset)
 	if int64(cap(buffer)) < size {
 		buffer = make([]byte, size)
 	}
