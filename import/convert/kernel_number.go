@@ -30,17 +30,22 @@ func (t text) unsigned(from, to uint32) (uint64, bool) {
 	case n-1 < 8:
 		low := t.digitsBefore(to, n)
 		return eightDigits(low), nonDigits(low) == 0
-	case n-1 < 16:
-		middle, low := t.digitsBefore(to-8, n-8), t.wordAt(to-8)^zeros
-		return eightDigits(middle)*1e8 + eightDigits(low), nonDigits(middle)|nonDigits(low) == 0
 	case n-1 < 24:
-		high, middle, low := t.digitsBefore(to-16, n-16), t.wordAt(to-16)^zeros, t.wordAt(to-8)^zeros
+		high, middle, low := (t.wordAt(to-24)^zeros)&lastBytes[n], (t.wordAt(to-16)^zeros)&lastBytes[n+8], t.wordAt(to-8)^zeros
 		top := eightDigits(high)
 		return top*1e16 + eightDigits(middle)*1e8 + eightDigits(low), nonDigits(high)|nonDigits(middle)|nonDigits(low) == 0 && top < 1000
 	default:
 		return 0, false
 	}
 }
+
+// lastBytes holds, at 16+n, the mask of a word's last n bytes: none below, and all above.
+var lastBytes = func() (masks [33]uint64) {
+	for n := 1; n <= 16; n++ {
+		masks[16+n] = ^uint64(0) << (64 - 8*min(n, 8))
+	}
+	return masks
+}()
 
 // whole reads a number below 10^18 that has no leading zero, and may have thousands marks.
 func (t text) whole(from, to uint32, thousands byte) (uint64, bool) {

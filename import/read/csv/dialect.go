@@ -45,7 +45,7 @@ func (d *dialect) quoteByte() byte {
 
 func open(in format.Input) (format.File, error) {
 	o := in.Options
-	s := &source{in: in.Stream, size: in.BlockSize, line: 1}
+	s := &source{in: in.Stream, given: in.BlockSize, size: in.BlockSize, line: 1}
 	s.dialect = dialect{delim: []byte(o.Delim), quote: []byte(*cmp.Or(o.Quote, new(`"`))), comment: []byte(o.Comment)}
 	if s.escape = s.quote; o.Escape != nil && *o.Escape != "" {
 		s.escape = []byte(*o.Escape)

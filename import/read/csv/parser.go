@@ -59,7 +59,11 @@ func (p *parser) record() bool {
 }
 
 func countLines(text []byte) int64 {
-	return int64(bytes.Count(text, []byte("\n")) + bytes.Count(text, []byte("\r")) - bytes.Count(text, []byte("\r\n")))
+	lines := bytes.Count(text, []byte("\n"))
+	if returns := bytes.Count(text, []byte("\r")); returns > 0 {
+		lines += returns - bytes.Count(text, []byte("\r\n"))
+	}
+	return int64(lines)
 }
 
 func (p *parser) lineEnd(at int) int {
@@ -136,6 +140,9 @@ func (p *parser) quoted(from int) (span convert.Span, next int) {
 	escaped, quote, escape := false, p.quote[0], p.escape[0]
 	for at := from; at < len(p.data); at++ {
 		switch c := p.data[at]; {
+		case c != quote && escape == quote:
+			before, _, _ := bytes.Cut(p.data[at:], p.quote)
+			at += len(before) - 1
 		case c != quote && c != escape:
 		case p.is(at, p.escape) && (p.is(at+1, p.quote) || p.is(at+1, p.escape)), p.is(at, p.quote) && p.is(at+1, p.quote):
 			escaped = true

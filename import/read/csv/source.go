@@ -19,7 +19,8 @@ const ordinary = 4 << 20
 type source struct {
 	dialect
 	in    io.Reader
-	size  int    // of a block, in bytes
+	given int    // the size of a block of narrow rows, in bytes
+	size  int    // of this file's blocks
 	carry []byte // read, but in no block yet
 	eof   bool   // of in
 	line  int64  // of the first byte of carry
@@ -60,7 +61,7 @@ func (s *source) Next(b *table.Block, atLeast, after int) (err error) {
 	b.Reset()
 	b.Splitter, sp.dialect = sp, &s.dialect
 	data := append(slices.Grow(b.Data, convert.Pad)[:convert.Pad], s.carry...)
-	for size := s.size; ; size = min(2*len(data), len(data)+format.MaxRecord/4) {
+	for size := s.size; ; size = 2 * len(data) {
 		if data, err = s.readTo(data, convert.Pad+size); err != nil {
 			return err
 		}
@@ -88,6 +89,8 @@ func (s *source) cut(sp *splitter, atLeast, after int) (end int, line int64, err
 	if len(b.Data) <= max(4*s.size, ordinary) && s.isUsual(b.Data[convert.Pad:]) {
 		if end, lines, ok := sp.scan(s.eof, atLeast, after); ok {
 			sp.line, b.Last = s.line, s.eof
+			// A batch has a cost for each column, so wide tables get larger blocks.
+			s.size = max(s.size, s.given*min(sp.fields/max(1, sp.lines)/48, 32))
 			return end, s.line + lines, nil
 		}
 	}

@@ -24,7 +24,7 @@ func expand(in []masks, base uint32, cells []convert.Span) {
 		expandPortable(in, base, cells)
 		return
 	}
-	expandBMI(in, base, cells)
+	expandBMI(in, base, cells, min(len(cells)*4/3/len(in)+2, word/2))
 }
 
 func validUTF8(text []byte) bool {
@@ -79,7 +79,7 @@ var utf8Faults = [3][16]byte{
 func classifyAVX2(text []byte, delim, quote byte, out []masks) (ascii bool)
 
 //go:noescape
-func expandBMI(in []masks, base uint32, cells []convert.Span)
+func expandBMI(in []masks, base uint32, cells []convert.Span, usual int)
 
 //go:noescape
 func validUTF8AVX2(text []byte, faults *[3][16]byte) bool

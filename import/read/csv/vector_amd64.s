@@ -67,11 +67,12 @@ word:
 	CELL((at+16)) \
 	CELL((at+24))
 
-// Cells are stored without asking whether a bit is left, since a branch for each
-// would be mispredicted. The next word overwrites the extra ones.
+// Each word stores at least the usual number of cells, since a loop that stopped
+// with its bits would be mispredicted. The next word overwrites the extra ones.
 //
-// func expandBMI(in []masks, base uint32, cells []convert.Span)
-TEXT ·expandBMI(SB), NOSPLIT, $0-56
+// func expandBMI(in []masks, base uint32, cells []convert.Span, usual int)
+TEXT ·expandBMI(SB), NOSPLIT, $0-64
+	MOVQ  usual+56(FP), R12
 	MOVQ  in_base+0(FP), SI
 	MOVQ  in_len+8(FP), CX
 	MOVQ  cells_base+32(FP), DI
@@ -88,14 +89,14 @@ word:
 	MOVQ    DI, R10
 	POPCNTQ AX, DX
 	LEAQ    (DI)(DX*8), DI
+	CMPQ    DX, R12
+	CMOVQLT R12, DX
+	LEAQ    (R10)(DX*8), DX
 
 more:
 	FOUR_CELLS(0)
-	FOUR_CELLS(32)
-	FOUR_CELLS(64)
-	FOUR_CELLS(96)
-	ADDQ $128, R10
-	CMPQ R10, DI
+	ADDQ $32, R10
+	CMPQ R10, DX
 	JB   more
 
 	ADDQ R11, R8

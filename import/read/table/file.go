@@ -167,8 +167,12 @@ func (p *part) withoutFooter() int {
 
 // isTotal reports whether a record says only "Total" beside its numbers.
 func (b *Block) isTotal(r Record) bool {
+	const longest = 128 // bytes of a label or number
 	labels, numbers := 0, 0
 	for _, s := range b.cells(r) {
+		if s.To-s.From > longest {
+			return false
+		}
 		switch text := b.text(s); convert.Classify(text) {
 		case convert.NoValue:
 		case convert.Numeral:
