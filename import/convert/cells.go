@@ -17,12 +17,12 @@ type Span struct{ From, To uint32 }
 
 // The spans of the empty string and of a NULL.
 var (
-	EmptyText = Span{Pad / 2, Pad / 2}
+	EmptyText = Span{Pad - 1, Pad - 1}
 	Null      = Span{Pad, Pad}
 )
 
 // IsNull reports whether the value is absent.
-func (s Span) IsNull() bool { return s.From == s.To && s.To != Pad/2 }
+func (s Span) IsNull() bool { return s.From == s.To && s.To != Pad-1 }
 
 // Form is what a document's own syntax says that a value is.
 type Form uint8

@@ -3,6 +3,7 @@ package convert
 import (
 	"encoding/json"
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -173,12 +174,12 @@ func (c *Converter) convertBytes(cells *Cells, b *column.Buffer) {
 func (c *Converter) convertFixed(cells *Cells, forms set, b *column.Buffer) {
 	first, width := b.Rows, c.target.Type.Kind.Width()
 	slots := column.Extend[byte](b, cells.Len())
-	c.rest = c.rest[:0]
+	c.rest = slices.Grow(c.rest[:0], cells.Len())[:cells.Len()]
 	if c.kernel != nil && forms != 0 && (forms == setOf(Plain) || c.target.Reading == Reading{}) {
-		c.rest = c.kernel(text{unsafe.Pointer(unsafe.SliceData(cells.Data))}, cells.Spans, slots, c.rest)
+		c.rest = c.kernel(cells.text(), cells.Spans, slots, c.rest)
 	} else {
 		for row := range cells.Spans {
-			c.rest = append(c.rest, int32(row))
+			c.rest[row] = int32(row)
 		}
 	}
 	for _, row := range c.rest {

@@ -142,6 +142,23 @@ func TestKernelsAgreeWithTheGeneralPath(t *testing.T) {
 	checkKernels(t, values...)
 }
 
+func TestVectorNumeralsAgreeWithPortableOnes(t *testing.T) {
+	r, cells := seededRandom(t), cellsOf("", "-", "-.", "1.", ".1", "00", "1..2", "1"+strings.Repeat("0", 14)+"."+strings.Repeat("0", 23)+"1")
+	for range 100_000 {
+		cells.Append([]byte(randomValue(r)+strings.Repeat("0", r.IntN(20)*r.IntN(2))), Plain)
+	}
+	got, want := make([]numeral, cells.Len()), make([]numeral, cells.Len())
+	for _, mark := range []byte(".,") {
+		plainNumerals(cells.text(), cells.Spans, mark, got)
+		plainNumeralsPortable(cells.text(), cells.Spans, mark, want)
+		for row := range got {
+			if got[row] != want[row] && got[row].bad+want[row].bad < 2 {
+				t.Fatalf("%q: got %+v, want %+v", cells.Text(row), got[row], want[row])
+			}
+		}
+	}
+}
+
 func FuzzConvert(f *testing.F) {
 	for _, seed := range []string{"-1.250,50", "0.30000000000000004", "1.5e-07", "31/1/2025", "2025-03-01T09:00:00.5+09:00", "31 Jan 2025 1:05 PM"} {
 		f.Add(seed, "12")

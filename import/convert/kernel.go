@@ -10,8 +10,8 @@ import (
 )
 
 // kernel fills the slots of the values that are spelled in the usual way, and
-// appends the rows of all others to rest. What it takes must convert the same
-// one by one, and must not overturn a guess.
+// lists the rows of all others in rest, which has a place for each. What it takes
+// must convert the same one by one, and must not overturn a guess.
 type kernel func(t text, spans []Span, slots []byte, rest []int32) []int32
 
 func kernelFor(target Target) kernel {
@@ -25,7 +25,7 @@ func kernelFor(target Target) kernel {
 	case kind == column.Decimal && target.Type.Scale <= 18:
 		return newDecimals(target).convert
 	case kind == column.Double:
-		return doubles{marksOf(r.Marks), leastFidelity(target), powers()}.convert
+		return newDoubles(target).convert
 	case kind == column.Date || kind == column.Timestamp || kind == column.TimestampTZ:
 		return momentKernel(target, true)
 	case kind == column.Boolean:
@@ -37,6 +37,8 @@ func kernelFor(target Target) kernel {
 
 // text is Cells.Data, read without bounds checks up to Pad bytes around a value.
 type text struct{ start unsafe.Pointer }
+
+func (c *Cells) text() text { return text{unsafe.Pointer(unsafe.SliceData(c.Data))} }
 
 func (t text) byteAt(at uint32) byte { return *(*byte)(unsafe.Add(t.start, at)) }
 
@@ -75,7 +77,7 @@ func firstEqual(w, pattern uint64) uint64 {
 
 func booleans(t text, spans []Span, slots []byte, rest []int32) []int32 {
 	const lowerCase, wordTrue, wordFalse = 0x20 * eachByte, 0x65757274, 0x65736c6166
-	slots = slots[:len(spans)]
+	slots, rest = slots[:len(spans)], rest[:0]
 	for i, s := range spans {
 		n := uint64(s.To - s.From)
 		w := (t.wordAt(s.From) | lowerCase) & (1<<(8*n&63) - 1)

@@ -102,7 +102,7 @@ func (t text) datePart(at uint32) (digits uint64, mark byte, size uint32) {
 }
 
 func (m *moments) dates(t text, spans []Span, slots []byte, rest []int32) []int32 {
-	values, calendar := slotsOf[int32](slots)[:len(spans)], m.calendar
+	values, calendar, rest := slotsOf[int32](slots)[:len(spans)], m.calendar, rest[:0]
 	for i := 0; i < len(spans); i++ {
 		if t.byteAt(spans[i].From+7) == '-' {
 			if i += calendar.isoDates(t, spans[i:], values[i:]); i == len(spans) {
@@ -134,7 +134,7 @@ func (c *calendar) isoDates(t text, spans []Span, values []int32) int {
 }
 
 func (m *moments) timestamps(t text, spans []Span, slots []byte, rest []int32) []int32 {
-	values := slotsOf[int64](slots)[:len(spans)]
+	values, rest := slotsOf[int64](slots)[:len(spans)], rest[:0]
 	for i, s := range spans {
 		w, size := t.isoDigits(s.From), uint32(10)
 		if w == highBits {
