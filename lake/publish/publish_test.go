@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -282,10 +283,9 @@ func TestEachFaultIsCaughtUp(t *testing.T) {
 			before.catchUp()
 		}
 		must(t, errors.Join(before.land("a", true, both), before.lake.Close()))
-		statements := 0
 		laketest.EachFault(t, laketest.Trial{
 			Workspace: dir,
-			Sample:    func() bool { statements++; return statements%4 == 0 },
+			Sample:    rand.New(rand.NewPCG(1, uint64(earlier))),
 			Step: func(o lake.Options) error {
 				l, err := lake.Open(t.Context(), o)
 				if err != nil {
