@@ -67,7 +67,8 @@ func (s *Sink) AppendMoment(seconds, nanos int64) {
 		layout, fix = "15:04:05.999999999", ""
 	}
 	seconds, nanos = seconds+nanos/1e9, nanos%1e9
-	perSecond, reason := int64(time.Second/unit), ""
+	var reason string
+	perSecond := int64(time.Second / unit)
 	ticks := seconds*perSecond + nanos/int64(unit)
 	switch {
 	case nanos%int64(unit) != 0:

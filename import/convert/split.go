@@ -31,7 +31,7 @@ type Splitter struct {
 	round    int     // counts calls to Begin
 	objects  int     // counts objects
 	keys     int     // known, at all sites
-	resolved []*key // of the objects being added
+	resolved []*key  // of the objects being added
 }
 
 // site is where values stand: a column, a member, or a list's elements.

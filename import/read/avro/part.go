@@ -87,6 +87,9 @@ func (p *part) decodeRows() (rows int, err error) {
 		if p.input.err != nil {
 			return rows, p.input.err
 		}
+		if p.input.at-start > format.MaxRecord {
+			return rows, errBlockSize
+		}
 		p.left, size = p.left-1, size+p.input.at-start
 	}
 	return rows, nil

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"landfall/import/convert"
+	"landfall/import/read/format"
 	"landfall/lake/column"
 )
 
@@ -100,7 +101,7 @@ func (l *leaf) read(rows int) error {
 		}
 		l.assemble(entries)
 		rows -= started
-		if len(l.buffer.Data) > maxBatchBytes {
+		if len(l.buffer.Data) > format.MaxRecord && l.isTooLarge() {
 			return errTooLarge
 		}
 	}
@@ -108,6 +109,16 @@ func (l *leaf) read(rows int) error {
 		return errShort
 	}
 	return nil
+}
+
+func (l *leaf) isTooLarge() bool {
+	offsets := l.buffer.Offsets
+	for i := 1; i < len(offsets); i++ {
+		if offsets[i]-offsets[i-1] > format.MaxRecord {
+			return true
+		}
+	}
+	return len(l.buffer.Data) > maxBatchBytes
 }
 
 func (l *leaf) load(rows int) error {

@@ -141,7 +141,7 @@ func TestFilesThatDiffer(t *testing.T) {
 func single[T any](node schema.Node, values []T, defined, repeated []int16) []string {
 	var out bytes.Buffer
 	writer := file.NewParquetWriter(&out, must(schema.NewGroupNode("root", pq.Repetitions.Required, schema.FieldList{node}, -1)))
-	chunk := must(writer.AppendRowGroup().NextColumn())
+	chunk := must(must(writer.AppendRowGroupChecked()).NextColumn())
 	must(chunk.(interface {
 		WriteBatch([]T, []int16, []int16) (int64, error)
 	}).WriteBatch(values, defined, repeated))
@@ -185,6 +185,7 @@ func TestOtherWritersTypes(t *testing.T) {
 			Files: single(leaf(schema.StringLogicalType{}, pq.Types.ByteArray, -1), []pq.ByteArray{{0xc3}, {0xa5}, {'a'}}, nil, nil),
 			Rows:  []string{"1: NULL", "2: NULL", "3: a"}, Problems: []string{"not UTF-8", "not UTF-8"},
 		},
+		{Name: "a value past the limit", Files: single(leaf(nil, pq.Types.ByteArray, -1), []pq.ByteArray{make([]byte, 64<<20+1)}, nil, nil), Err: "64 MB"},
 		{Name: "variant", Files: single(variant, []pq.ByteArray{{1}}, nil, nil), Err: "VARIANT"},
 		{Name: "cut short", Files: []string{int96[0][:40]}, Err: "cut short"},
 	})

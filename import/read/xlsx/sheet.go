@@ -21,10 +21,11 @@ type sheet struct {
 	numbers numbers
 	area    area
 
-	at   position // of the last cell
-	row  table.Row
-	text []byte // of the row's cells
-	cell cell
+	at    position // of the last cell
+	row   table.Row
+	text  []byte // of the row's cells
+	cell  cell
+	marks []marks // by column of the area
 }
 
 // cell is a <c> element.
@@ -49,6 +50,11 @@ func (s *sheet) Next() (table.Row, error) {
 	}
 	if err := errors.Join(s.tokens.Drain(), s.strings.verify()); err != nil {
 		return table.Row{}, damaged(err)
+	}
+	for _, m := range s.marks {
+		if err := m.check(); err != nil {
+			return table.Row{}, err
+		}
 	}
 	return table.Row{}, io.EOF
 }
@@ -140,7 +146,21 @@ func (s *sheet) addCell(start xml.StartElement) error {
 		s.row.Cells = append(s.row.Cells, nil)
 	}
 	s.text, s.row.Cells = text, append(s.row.Cells, text[from:])
+	if s.numbers.point == "" {
+		s.watchMarks(len(s.row.Cells)-1, text[from:])
+	}
 	return nil
+}
+
+func (s *sheet) watchMarks(at int, text []byte) {
+	for len(s.marks) <= at {
+		s.marks = append(s.marks, marks{})
+	}
+	if kind := s.cell.kind; kind == "" || kind == "n" {
+		s.marks[at].addNumber(text)
+	} else {
+		s.marks[at].addText(text)
+	}
 }
 
 func (s *sheet) appendText(dst []byte, c *cell) ([]byte, error) {

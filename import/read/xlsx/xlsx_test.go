@@ -74,6 +74,7 @@ func TestValues(t *testing.T) {
 		}
 	}
 	tenth, seen := 0.1, time.Date(2025, 3, 14, 9, 30, 15, 0, time.UTC)
+	commas := written(t, "A1", [][]any{{"a"}, {1.234}, {"2,5"}}, nil)
 	header := []any{"a", "b", "c", "d", "e", "f"}
 	readtest.Run(t, "read_xlsx", []readtest.Case{
 		{
@@ -88,6 +89,8 @@ func TestValues(t *testing.T) {
 				formats(false, `[$-409]d\ mmm\ yyyy;@`, "h:mm AM/PM", "[h]:mm", `[Red]0.0 "days"`, "yyyy-mm-dd", "dd.mm.yy")),
 			Rows: []string{"2: 2025-03-14|18:00:00|36:00:00|45730|1900-02-28|2025-03-14 12:00:00"},
 		},
+		{Name: "numbers beside decimal commas", Files: commas, Err: "decimal_separator"},
+		{Name: "with the option", Files: commas, Options: "decimal_separator = ','", Rows: []string{"2: 1.234", "3: 2.500"}},
 		{
 			Name:  "the 1904 system",
 			Files: written(t, "A1", [][]any{{"a", "b"}, {44268, 0}}, formats(true, "yyyy-mm-dd", "yyyy-mm-dd")),
