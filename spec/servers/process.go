@@ -133,11 +133,12 @@ func (p *process) prepare(program string, args ...string) error {
 	return nil
 }
 
-// supervisor runs a server until standard input closes, then removes its directory.
+// supervisor runs a server until standard input closes, then removes its
+// directory and any files that $LITTER matches.
 const supervisor = `signal=$1; shift; exec 3<&0
 "$@" & server=$!
 { read -r _ <&3; kill -s "$signal" "$server"; } & watcher=$!
-wait "$server"; kill "$watcher"; rm -rf "$HOME"`
+wait "$server"; kill "$watcher"; rm -rf "$HOME"; rm -f $LITTER`
 
 // start runs the server, which that signal will stop, and waits until ready succeeds.
 func (p *process) start(signal string, ready func() error, args ...string) error {

@@ -21,8 +21,8 @@ import (
 
 const googleEndpoint = "STORAGE_EMULATOR_HOST"
 
-// Store is one prefix in a server's bucket. A bucket of its own would cost a
-// wait, as SeaweedFS adds no second volume in its first 15 seconds.
+// Store is one prefix in a server's bucket. A bucket of its own would cost
+// SeaweedFS a volume. That server takes writes only some 15 seconds after it starts.
 type Store struct {
 	Scheme, Address, Bucket, Prefix string
 	// Env is what a client needs, as NAME=value: made-up credentials, and no
@@ -150,7 +150,7 @@ var seaweed = sync.OnceValues(func() (Store, error) {
 	for i, service := range services {
 		args = append(args, "-"+service+".port="+p.ports[2*i], "-"+service+".port.grpc="+p.ports[2*i+1])
 	}
-	p.env = []string{"WEED_MASTER_VOLUME_GROWTH_COPY_1=1"}
+	p.env = []string{"WEED_MASTER_VOLUME_GROWTH_COPY_1=1", "LITTER=/tmp/seaweedfs-*-" + strings.Join(p.ports, ".sock /tmp/seaweedfs-*-") + ".sock"}
 	s := storeAt("s3", p, "AWS_ACCESS_KEY_ID="+User, "AWS_SECRET_ACCESS_KEY="+Password, "AWS_SESSION_TOKEN=", "AWS_PROFILE=",
 		"AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE="+os.DevNull, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull)
 	return s, p.start("KILL", s.ready, args...)
