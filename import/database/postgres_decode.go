@@ -12,6 +12,7 @@ import (
 
 	"landfall/import/convert"
 	"landfall/lake/column"
+	"landfall/lake/parquet"
 )
 
 // PostgreSQL counts from 2000, and a column from 1970.
@@ -64,14 +65,14 @@ func decodeTimestamp(to *convert.Sink, v []byte) {
 }
 
 func decodeInterval(to *convert.Sink, v []byte) {
-	switch micros, days, months := int64At(v, 0), int32At(v, 8), int32At(v, 12); {
-	case micros == math.MaxInt64 || micros == math.MinInt64:
-		refuseInfinity(to, micros < 0)
-	case max(micros, -micros) > math.MaxInt64/1000:
-		refuseRange(to, fmt.Sprintf("%d months %d days %d microseconds", months, days, micros))
-	default:
-		column.Append(to.Buffer, arrow.MonthDayNanoInterval{Months: months, Days: days, Nanoseconds: micros * 1000})
+	micros := int64At(v, 0)
+	interval := arrow.MonthDayNanoInterval{Months: int32At(v, 12), Days: int32At(v, 8), Nanoseconds: micros * 1000}
+	if interval.Nanoseconds/1000 == micros && parquet.HoldsInterval(interval) {
+		column.Append(to.Buffer, interval)
+		return
 	}
+	to.Refuse(fmt.Sprintf("%d months %d days %d microseconds", interval.Months, interval.Days, micros),
+		"is negative, finer than a millisecond or past 1193 hours, so no INTERVAL column holds it; declare or cast it as VARCHAR")
 }
 
 // A numeric is a count of base-10,000 digits, the weight of the first, a sign,

@@ -158,7 +158,9 @@ func (c postgresColumn) element(at slot, measured []int64) (o origin, cast strin
 		}
 		return origin{expr: at.ref + "::numeric::text", wire: t, fromBinary: decodeBytes}, "::numeric ::text "
 	}
-	if s, ok := postgresScalar(c.oid); ok {
+	// As text, a date or an interval keeps the values that its own type would refuse.
+	s, ok := postgresScalar(c.oid)
+	if asText := at.declared.Kind == column.Varchar && column.Date <= s.kind && s.kind <= column.Interval; ok && !asText {
 		return origin{expr: at.ref, wire: s.kind.Type(), fromBinary: s.decode, literal: postgresLiteral(s.kind)}, ""
 	}
 	// Enums, ranges, addresses and the like arrive as psql shows them, which ::text need not be.

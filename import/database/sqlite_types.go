@@ -27,7 +27,7 @@ func newSQLiteColumn(name, declared string) sqliteColumn {
 		c.named.Kind = column.Varchar
 	case has("BLOB"), has("BINARY"):
 		c.named.Kind = column.Blob
-	case has("REAL"), has("FLOA"), has("DOUB"):
+	case has("REAL"), has("FLOAT"), has("DOUBLE"):
 		c.named.Kind = column.Double
 	case starts("BOOL"):
 		c.named.Kind = column.Boolean

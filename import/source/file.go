@@ -55,7 +55,7 @@ func (f *localFile) checkUnchanged() error {
 
 func (f *localFile) Read(p []byte) (int, error) {
 	n, err := f.ReadAt(p, f.hashed)
-	f.hash.Write(p[:n])
+	_, _ = f.hash.Write(p[:n])
 	f.hashed += int64(n)
 	return n, err
 }

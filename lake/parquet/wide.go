@@ -48,11 +48,17 @@ func (w *wideValues) add(array arrow.Array, rows []int32) error {
 	return nil
 }
 
+// HoldsInterval reports whether v is three unsigned counts, of months, days and milliseconds.
+func HoldsInterval(v arrow.MonthDayNanoInterval) bool {
+	rest := time.Duration(v.Nanoseconds)
+	return v.Months >= 0 && v.Days >= 0 && rest >= 0 && rest%time.Millisecond == 0 && rest.Milliseconds() <= math.MaxUint32
+}
+
 func putIntervals(dst []byte, intervals []arrow.MonthDayNanoInterval, rows []int32) error {
 	for i, row := range rows {
 		v := intervals[row]
 		rest := time.Duration(v.Nanoseconds)
-		if v.Months < 0 || v.Days < 0 || rest < 0 || rest%time.Millisecond != 0 || rest.Milliseconds() > math.MaxUint32 {
+		if !HoldsInterval(v) {
 			return fmt.Errorf("cannot store the INTERVAL of %d months, %d days and %s: parquet holds no negative part, "+
 				"no fraction of a millisecond and at most 1193 hours; cast it to VARCHAR, or take its seconds with epoch()",
 				v.Months, v.Days, rest)
