@@ -26,8 +26,6 @@ const (
 	// way to a replace once it has fetched this share of a large table.
 	fetchShare    = 4
 	alwaysFetched = 200_000
-
-	columnsChanged afresh = "the database's columns have changed"
 )
 
 func (q *query) openDatabase(ctx context.Context) (*database.Snapshot, error) {
@@ -82,7 +80,7 @@ func (a *attempt) increment(ctx context.Context, snapshot *database.Snapshot, qu
 		return err
 	}
 	if !column.EqualFields(columns, a.past.Used) {
-		return columnsChanged
+		return afresh("the database's columns have changed")
 	}
 	if err := a.define(columns); err != nil {
 		return err
@@ -91,7 +89,7 @@ func (a *attempt) increment(ctx context.Context, snapshot *database.Snapshot, qu
 	if err != nil {
 		return err
 	}
-	defer versions.rows.Close()
+	defer versions.close()
 	a.readable = a.base
 	held := a.holdingSource()
 	t, err := a.keys()
@@ -99,7 +97,7 @@ func (a *attempt) increment(ctx context.Context, snapshot *database.Snapshot, qu
 		return err
 	}
 	key := versions.fields[:len(a.recipe.Key)]
-	listing := keys.Listing{Key: key, From: a.register(t.DB, versions, engine.Scan{Ordered: true})}
+	listing := keys.Listing{Key: key, Rows: func() int64 { return versions.count }, From: a.register(t.DB, versions, engine.Scan{Ordered: true})}
 
 	return a.workers(ctx, 1, func(ctx context.Context, s *sink) error {
 		wanted := column.NewBuffers(key)
@@ -116,9 +114,6 @@ func (a *attempt) increment(ctx context.Context, snapshot *database.Snapshot, qu
 				return err
 			}
 			defer rows.Close()
-			if !column.EqualFields(rows.Columns(), columns) {
-				return columnsChanged
-			}
 			return s.putAll(ctx, rows)
 		}
 		err := t.EndDiffering(ctx, listing, held, func(more column.Batch, ranges []column.Range) error {
@@ -152,7 +147,9 @@ func (a *attempt) holdingSource() *keys.Source {
 // versions shows the engine every key in the database, then its cursor in the
 // table's type. A cursor that does not convert is NULL, so its row is fetched.
 type versions struct {
+	open   func() (*database.Rows, error)
 	rows   *database.Rows
+	count  int64
 	fields []column.Field
 	from   []int // positions in rows, beside fields
 	cursor *convert.Caster
@@ -173,34 +170,36 @@ func (a *attempt) newVersions(ctx context.Context, snapshot *database.Snapshot, 
 	if v.cursor, err = convert.NewCaster(cursor.Type, declared); err != nil {
 		return nil, err
 	}
-	if v.rows, err = snapshot.Query(ctx, query); err != nil {
-		return nil, err
-	}
-	for i, f := range v.fields {
-		if !v.rows.Columns()[v.from[i]].Type.Equal(f.Type) {
-			v.rows.Close()
-			return nil, columnsChanged
-		}
-	}
+	v.open = func() (*database.Rows, error) { return snapshot.Query(ctx, query) }
 	*cursor = column.Field{Name: cursor.Name + " as a cursor", Type: declared}
 	return v, nil
 }
 
 func (v *versions) Columns() []column.Field { return v.fields }
 
-func (v *versions) Start(_ context.Context, projection []int) (engine.Pass, error) {
-	v.picks = projection
-	return cursorFunc(func() engine.Cursor { return v }), nil
+func (v *versions) Start(_ context.Context, projection []int) (_ engine.Pass, err error) {
+	v.close()
+	v.picks, v.count = projection, 0
+	v.rows, err = v.open()
+	return cursorFunc(func() engine.Cursor { return v }), err
+}
+
+func (v *versions) close() {
+	if v.rows != nil {
+		v.rows.Close()
+		v.rows = nil
+	}
 }
 
 func (v *versions) Next() (column.Batch, error) {
 	batch, err := v.rows.Next()
 	if err != nil {
 		if errors.Is(err, io.EOF) {
-			v.rows.Close() // the snapshot has one connection, and fetches come next
+			v.close() // the snapshot has one connection, and fetches come next
 		}
 		return column.Batch{}, err
 	}
+	v.count += int64(batch.Rows)
 	key := v.fields[:len(v.fields)-1]
 	if slices.ContainsFunc(batch.Problems, func(p read.Problem) bool { return p.Row < 0 || column.Index(key, p.Column) >= 0 }) {
 		return column.Batch{}, afresh("some key cannot be read, so its row cannot be asked for")
