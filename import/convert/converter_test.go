@@ -88,7 +88,7 @@ func TestDeclaredTypesLoseNothing(t *testing.T) {
 		for _, c := range cases {
 			text, want, _ := strings.Cut(c, " => ")
 			got := converted(NewConverter(Declared(typeNamed(t, sql))), cellsOf(text))[0]
-			if reason, fails := strings.CutPrefix(want, "!"); got != want && !(fails && got[0] == '!' && strings.Contains(got, reason)) {
+			if reason, fails := strings.CutPrefix(want, "!"); got != want && (!fails || got[0] != '!' || !strings.Contains(got, reason)) {
 				t.Errorf("%q as %s: got %s, want %s", text, sql, got, want)
 			}
 		}

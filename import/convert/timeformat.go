@@ -73,7 +73,7 @@ type formatParser struct {
 func parseFormatted(text []byte, format string) (moment, bool) {
 	p := formatParser{scanner: scanner{text: text}, moment: moment{day: 1, hasDate: true}}
 	for i := 0; i < len(format); i++ {
-		ok := false
+		var ok bool
 		if format[i] == '%' && i+1 < len(format) {
 			i++
 			ok = p.takeDirective(format[i])

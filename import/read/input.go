@@ -49,7 +49,7 @@ type access struct {
 	progress  func(bytes int64)
 }
 
-// open opens a file. The input must be closed even if the format refuses it.
+// open opens a file. The input must be released even if the format refuses it.
 func (s *Scan) open(ctx context.Context, file source.File, how access) (*input, error) {
 	in := &input{size: file.Size, progress: how.progress}
 	handle, err := s.Source.Open(ctx, file)
@@ -106,13 +106,12 @@ func (in *input) count(n int64) {
 	}
 }
 
-// Close releases everything, last opened first. Nothing was written, so errors do not matter.
-func (in *input) Close() error {
+// release closes everything, last opened first. Nothing was written, so errors do not matter.
+func (in *input) release() {
 	for i := len(in.closers) - 1; i >= 0; i-- {
 		_ = in.closers[i].Close()
 	}
 	in.closers = nil
-	return nil
 }
 
 func (in *input) unpack(ctx context.Context, kind string) (io.Reader, error) {

@@ -167,7 +167,7 @@ func (s *Scan) readHeaders(ctx context.Context) (headers []header, err error) {
 
 func (s *Scan) readHeader(ctx context.Context, file source.File) (header, error) {
 	in, err := s.open(ctx, file, access{blockSize: headerBlockSize})
-	defer in.Close()
+	defer in.release()
 	if err == nil {
 		return header{columns: in.Columns()}, nil
 	}
@@ -237,27 +237,4 @@ func (s *Scan) Layout() Layout {
 func (s *Scan) ReadsPath(projection []int) bool {
 	slots := s.current().slots
 	return slices.ContainsFunc(projection, func(i int) bool { return slots[i].FromPath })
-}
-
-// tell gives a notice, unless one with that key was given.
-func (s *Scan) tell(key, notice string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.Notice != nil && !s.told[key] {
-		s.told[key] = true
-		s.Notice(notice)
-	}
-}
-
-// tellOfFile gives a format's notice, of which a large source may have thousands.
-func (s *Scan) tellOfFile(notice string) {
-	const most = 20
-	s.mu.Lock()
-	if !s.told[notice] {
-		if s.titles++; s.titles > most {
-			notice = "more files have notices like these, which are not shown"
-		}
-	}
-	s.mu.Unlock()
-	s.tell(notice, notice)
 }

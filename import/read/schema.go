@@ -90,7 +90,7 @@ func (s *Scan) declaredType(name string, position int) (column.Type, bool) {
 
 // newSlot returns a column of which no value has been seen yet.
 func (s *Scan) newSlot(c Column, first convert.Place) slot {
-	if t, ok := s.declaredType(c.Name, first.Position); ok && !(c.Declared && c.Type.Equal(t)) {
+	if t, ok := s.declaredType(c.Name, first.Position); ok && (!c.Declared || !c.Type.Equal(t)) {
 		c.Target = convert.DeclaredWith(t, s.Call.reading)
 	} else if at := slices.IndexFunc(s.PathColumns, func(p Column) bool { return fold(p.Name) == fold(c.Name) }); at >= 0 && c.FromPath {
 		c.Target = s.PathColumns[at].Target

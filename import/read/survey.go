@@ -3,7 +3,6 @@ package read
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
@@ -253,7 +252,16 @@ func (s *Scan) Settle(ctx context.Context, projection []int) error {
 	if err := s.settle(ctx, names, standing); err != nil {
 		return err
 	}
-	return s.settle(ctx, names, trustNone) // reads nothing, unless a guess failed its check
+	// This reads nothing, unless a guess failed its check.
+	if err := s.settle(ctx, names, trustNone); err != nil {
+		return err
+	}
+	for _, c := range s.current().slots {
+		if names[fold(c.Name)] {
+			s.remarkOn(c)
+		}
+	}
+	return nil
 }
 
 func (s *Scan) settle(ctx context.Context, names map[string]bool, trusted func(slot) bool) error {
@@ -282,32 +290,5 @@ func (s *Scan) settle(ctx context.Context, names map[string]bool, trusted func(s
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.schema = w.conclude(found, true)
-	return nil
-}
-
-// review gives the notices of the projected columns, and refuses a declared one that leaves two readings.
-func (s *Scan) review(m *schema, projection []int) error {
-	for _, i := range projection {
-		c := m.slots[i]
-		if c.joined && s.unites() && (len(s.Known.Columns) > 0 || s.Call.union) {
-			s.tell("new "+c.Name, fmt.Sprintf("%s: the column %s is new; it is NULL in rows that lack it", s.Files[c.first.File].Path, c.Name))
-		}
-		if c.survey == nil {
-			continue
-		}
-		if remark, ok := c.survey.Doubt(); ok && c.Declared {
-			return &Error{File: s.Files[remark.File].Path, Problem: Problem{
-				Rule: CastMismatch, Row: -1, Line: remark.Line, Column: c.Name, Value: remark.Value, Message: remark.Reason,
-			}}
-		}
-		if remark, ok := c.survey.Points(); ok && s.semicolons.Load() {
-			s.tell("points "+c.Name, fmt.Sprintf("the column %s has '%s' (%s, line %d): %s",
-				c.Name, remark.Value, s.Files[remark.File].Path, remark.Line, remark.Reason))
-		}
-		if remark, ok := c.survey.Stray(); ok {
-			s.tell("text "+c.Name, fmt.Sprintf("the column %s stays text because of '%s' (%s, line %d): %s",
-				c.Name, remark.Value, s.Files[remark.File].Path, remark.Line, remark.Reason))
-		}
-	}
 	return nil
 }

@@ -81,9 +81,9 @@ func (w *walk) leave(f *openFile) error {
 	if !last {
 		return nil
 	}
-	defer f.Close()
+	defer f.release()
 	if w.finish == nil || f.err != nil {
-		return nil
+		return f.err
 	}
 	return w.finish(f.index, f.input)
 }
@@ -138,7 +138,7 @@ func (w *walk) close() {
 	defer w.mu.Unlock()
 	for _, f := range w.open {
 		if f.input != nil {
-			f.Close()
+			f.release()
 		}
 	}
 	w.next, w.open = w.end, nil

@@ -32,7 +32,7 @@ func (p *parser) record() bool {
 	}
 	b, start := p.block, p.at
 	r := table.Record{Line: p.line, First: uint32(len(b.Cells))}
-	end := start
+	var end int
 	if len(p.comment) > 0 && bytes.HasPrefix(bytes.TrimLeft(p.data[start:], " \t"), p.comment) {
 		end = p.lineEnd(start)
 	} else {
@@ -56,6 +56,11 @@ func (p *parser) record() bool {
 		b.Records = append(b.Records, r)
 	}
 	return true
+}
+
+// startsRow reports whether the next record is sure to be neither blank nor a comment.
+func (p *parser) startsRow() bool {
+	return p.at < len(p.data) && p.data[p.at] > ' ' && p.data[p.at] != p.delim[0] && len(p.comment) == 0
 }
 
 func countLines(text []byte) int64 {

@@ -110,6 +110,8 @@ func (s *source) cut(sp *splitter, atLeast, after int) (end int, line int64, err
 		next := b.Records[len(b.Records)-after]
 		b.Records = b.Records[:len(b.Records)-after]
 		return int(next.Raw.From), next.Line, nil
+	case after == 1 && len(b.Records) >= atLeast && p.startsRow():
+		return p.at, p.line, nil // the next record need not be whole, which matters if it is long
 	case len(p.data)-p.at > format.MaxRecord+2:
 		return 0, 0, fmt.Errorf("%w; look there for a quote that is not closed", format.RecordTooLong(p.line))
 	default:
