@@ -122,6 +122,12 @@ type candidate struct {
 	overFigures, afterGap bool
 }
 
+// isOnlyNote reports whether one line is above the header and several are below,
+// all of which fit it. As a first line, that one could not be data.
+func (c candidate) isOnlyNote() bool {
+	return c.rows[1] == c.header && len(c.rows) > 3 && !slices.ContainsFunc(c.rows[2:], func(r Record) bool { return !c.fits(r, c.header) })
+}
+
 // isNote reports whether a record above the header cannot be part of the table.
 func (c candidate) isNote(r Record) bool {
 	width, used := c.used(c.header), c.used(r)
@@ -130,13 +136,13 @@ func (c candidate) isNote(r Record) bool {
 	case width == 1:
 		return c.afterGap && c.overFigures && spaced && !c.hasFigure(r)
 	case c.filled(r) == 1 && used < width:
-		return c.afterGap || c.overFigures || spaced || r.Width > 1 || c.padded
+		return c.afterGap || c.overFigures || spaced || r.Width > 1 || c.padded || c.isOnlyNote()
 	case c.isProse(r) || c.isLabel(r) && used < width:
 		return true
 	case used < width:
 		return c.overFigures || c.afterGap && r.Width != c.header.Width
 	case r.Width > c.header.Width:
-		return c.afterGap && c.overFigures && !c.padded
+		return c.overFigures && !c.padded
 	default:
 		return c.afterGap && c.overFigures && (c.isLabel(r) || c.hasFigure(r) && !c.mayBeData(slices.Index(c.rows, r)))
 	}
