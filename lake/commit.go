@@ -156,9 +156,9 @@ func (s *snapshot) addFiles(t *Table) {
 	s.insert("ducklake_file_column_stats", statistics...)
 }
 
-// hasNaN is NULL for a column that is not a float.
+// hasNaN is NULL for a column that is not a float, and where nobody knows.
 func hasNaN(leaf column.Field, c parquet.Stats) *bool {
-	if kind := leaf.Type.Kind; kind != column.Float && kind != column.Double {
+	if kind := leaf.Type.Kind; kind != column.Float && kind != column.Double || c.MayHaveNaN && !c.HasNaN {
 		return nil
 	}
 	return &c.HasNaN
@@ -205,8 +205,9 @@ func (s *snapshot) takeColumnStatistics(t *Table) map[int32]parquet.Stats {
 	var c parquet.Stats
 	s.do(func() error {
 		return s.tx.Query(`DELETE FROM ducklake_table_column_stats WHERE table_id = ? AND column_id >= ?
-			RETURNING column_id, CASE WHEN contains_null THEN 1 ELSE 0 END, coalesce(contains_nan, FALSE), min_value, max_value`, t.ID, t.Columns[0].ID).
-			Each(func() { all[c.ID] = c }, &c.ID, &c.Nulls, &c.HasNaN, &c.Min, &c.Max)
+			RETURNING column_id, CASE WHEN contains_null THEN 1 ELSE 0 END, coalesce(contains_nan, FALSE), contains_nan IS NULL,
+				min_value, max_value`, t.ID, t.Columns[0].ID).
+			Each(func() { all[c.ID] = c }, &c.ID, &c.Nulls, &c.HasNaN, &c.MayHaveNaN, &c.Min, &c.Max)
 	})
 	return all
 }

@@ -26,12 +26,13 @@ type Draft struct {
 	noDeleteFiles bool
 	scratch       bool
 
-	mu       sync.Mutex
-	table    Table // its Files may include some with no live rows
-	out      *output
-	editable map[string]*editedFile // by path: files that no Table refers to, and so may change
-	finished bool
-	offered  bool // to a commit that may have succeeded, so only a sweep may remove its files
+	mu        sync.Mutex
+	table     Table // its Files may include some with no live rows
+	out       *output
+	editable  map[string]*editedFile // by path: files that no Table refers to, and so may change
+	delivered bool                   // another engine wrote its files
+	finished  bool
+	offered   bool // to a commit that may have succeeded, so only a sweep may remove its files
 }
 
 type editedFile struct {

@@ -31,6 +31,9 @@ const (
 // files and syncs. It calls open, whose engine it does not close, only to rewrite.
 func (d *Draft) Finish(ctx context.Context, open func() (*engine.DB, error)) error {
 	return d.finish(ctx, open, func(files []*DataFile) []*DataFile {
+		if d.delivered { // the point of which is that this process does not handle the rows
+			return nil
+		}
 		if d.noDeleteFiles {
 			return withSmall(files, filter(files, (*DataFile).hasDeletions))
 		}

@@ -119,6 +119,7 @@ type output struct {
 
 	pathsMu sync.Mutex
 	paths   []string // of all files that may exist
+	awaited string   // the directory of a Delivery, until its files are among paths
 
 	mu      sync.Mutex
 	open    *openFile
@@ -222,16 +223,21 @@ func (o *output) writeDeletes(f *DataFile) (*deleteFile, error) {
 }
 
 func (o *output) create(kind string) (storage.Writer, error) {
-	l := o.lease.lake
-	recordID, err := l.claimed(o.ctx)
+	name, err := o.newName(o.ctx, kind)
 	if err != nil {
 		return nil, err
 	}
-	path := o.dir + signedName(recordID, o.dir, o.lease.ID(), fmt.Sprint(kind, o.lease.serial.Add(1))) + fileSuffix
+	path := name + fileSuffix
 	o.pathsMu.Lock()
 	o.paths = append(o.paths, path)
 	o.pathsMu.Unlock()
-	return l.store.Create(path)
+	return o.lease.lake.store.Create(path)
+}
+
+// newName returns a signed path that nothing has had.
+func (o *output) newName(ctx context.Context, kind string) (string, error) {
+	recordID, err := o.lease.lake.claimed(ctx)
+	return o.dir + signedName(recordID, o.dir, o.lease.ID(), fmt.Sprint(kind, o.lease.serial.Add(1))), err
 }
 
 // finish closes a file and, unless writing it failed, starts to sync it.
@@ -277,12 +283,13 @@ func (o *output) discard() {
 
 func (o *output) removeBut(wanted map[string]bool) {
 	o.syncs.Wait()
+	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
+	defer cancel()
+	_, _ = o.takeDelivery(ctx)
 	o.pathsMu.Lock()
 	defer o.pathsMu.Unlock()
 	unwanted := slices.DeleteFunc(slices.Clone(o.paths), func(path string) bool { return wanted[path] })
 	o.paths = slices.DeleteFunc(o.paths, func(path string) bool { return !wanted[path] })
-	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
-	defer cancel()
 	_ = each(context.Background(), unwanted, func(_ context.Context, path string) error {
 		_ = o.lease.lake.store.Remove(ctx, path)
 		return nil

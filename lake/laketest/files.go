@@ -116,14 +116,14 @@ type fileColumn struct {
 	name, typeName string
 	values, nulls  *int64
 	low, high      *string
-	hasNaN         bool
+	hasNaN         *bool
 }
 
 func (c *checker) checkDataFiles() error {
 	files, err := c.files("ducklake_data_file", "record_count")
 	for _, f := range files {
 		columns, err := record.Collect(c.tx.Query(`SELECT c.column_id, coalesce(parent_column, 0), column_name, column_type,
-				value_count, null_count, min_value, max_value, coalesce(contains_nan, FALSE)
+				value_count, null_count, min_value, max_value, contains_nan
 			FROM ducklake_column c LEFT JOIN ducklake_file_column_stats s ON s.table_id = c.table_id AND s.column_id = c.column_id AND data_file_id = ?
 			WHERE c.table_id = ? AND `+visible("c", fmt.Sprint(f.begin))+" ORDER BY column_order", f.dataID, f.tableID),
 			func(c *fileColumn) record.Row {
@@ -175,8 +175,8 @@ func (c fileColumn) condition() string {
 		nulls = "<="
 	}
 	condition := fmt.Sprintf("SELECT count(v) = %d AND count(*) - count(v) %s %d", *c.values, nulls, *c.nulls)
-	if strings.HasPrefix(c.typeName, "float") {
-		condition += fmt.Sprintf(" AND coalesce(bool_or(isnan(v)), false) = %t", c.hasNaN)
+	if c.hasNaN != nil {
+		condition += fmt.Sprintf(" AND coalesce(bool_or(isnan(v)), false) = %t", *c.hasNaN)
 	}
 	if c.low != nil {
 		value := "v::" + comparedAs(c.typeName)

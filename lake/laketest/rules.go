@@ -47,7 +47,7 @@ func catalogRules() map[string]string {
 		"a table lacks statistics for a column that has data": `SELECT table_id FROM ducklake_file_column_stats f WHERE 1 <>
 			(SELECT count(*) FROM ducklake_table_column_stats t WHERE t.table_id = f.table_id AND t.column_id = f.column_id)`,
 		"a table's statistics hide a NULL or a NaN": `SELECT table_id FROM ducklake_file_column_stats f JOIN ducklake_table_column_stats t USING (table_id, column_id)
-			WHERE null_count > 0 AND NOT contains_null OR f.contains_nan AND NOT coalesce(t.contains_nan, FALSE)`,
+			WHERE null_count > 0 AND NOT contains_null OR coalesce(f.contains_nan, TRUE) AND NOT t.contains_nan`,
 		"a table has bounds although a file's are unknown": `SELECT table_id FROM ducklake_file_column_stats f JOIN ducklake_table_column_stats t USING (table_id, column_id)
 			WHERE value_count > 0 AND f.min_value IS NULL AND t.min_value IS NOT NULL`,
 		"a table has no bounds although its files all have": `SELECT table_id FROM ducklake_table_column_stats t JOIN ducklake_table_stats USING (table_id)

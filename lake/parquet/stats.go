@@ -18,12 +18,13 @@ import (
 
 // Stats describes one leaf column of a file, or of several.
 type Stats struct {
-	ID       int32
-	Size     int64   // bytes on disk
-	Values   int64   // that are not NULL
-	Nulls    int64   // within lists and maps, empty ones count too
-	Min, Max *string // as DuckLake spells them; both exact, or both nil
-	HasNaN   bool
+	ID         int32
+	Size       int64   // bytes on disk
+	Values     int64   // that are not NULL
+	Nulls      int64   // within lists and maps, empty ones count too
+	Min, Max   *string // as DuckLake spells them; both exact, or both nil
+	HasNaN     bool
+	MayHaveNaN bool // so a false HasNaN says nothing
 }
 
 // Widen returns the statistics of two sets of values of type t together. The
@@ -31,7 +32,7 @@ type Stats struct {
 func Widen(t column.Type, a, b Stats) Stats {
 	sum := Stats{
 		ID: cmp.Or(a.ID, b.ID), Size: a.Size + b.Size, Values: a.Values + b.Values, Nulls: a.Nulls + b.Nulls,
-		HasNaN: a.HasNaN || b.HasNaN,
+		HasNaN: a.HasNaN || b.HasNaN, MayHaveNaN: a.MayHaveNaN || b.MayHaveNaN,
 	}
 	switch {
 	case a.Values == 0 && a.Min == nil:

@@ -49,19 +49,27 @@ func (d Directory) Fetch(ctx context.Context, f File) (string, func(), error) {
 
 // Remove implements Store. Directories that it leaves empty go too.
 func (d Directory) Remove(_ context.Context, name string) error {
-	if err := os.Remove(d.local(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(d.local(name)); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTEMPTY) {
 		return err
 	}
-	for dir := path.Dir(name); dir != "." && syscall.Rmdir(d.local(dir)) == nil; {
+	for dir := path.Dir(path.Clean(name)); dir != "." && syscall.Rmdir(d.local(dir)) == nil; {
 		dir = path.Dir(dir)
 	}
 	return nil
 }
 
 // List implements Store. Files that come and go meanwhile may be left out.
-func (d Directory) List(ctx context.Context) ([]File, error) {
+func (d Directory) List(ctx context.Context) ([]File, error) { return d.list(ctx, ".") }
+
+func (d Directory) list(ctx context.Context, root string) ([]File, error) {
 	var files []File
-	err := fs.WalkDir(os.DirFS(string(d)), ".", func(path string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(os.DirFS(string(d)), root, func(path string, entry fs.DirEntry, err error) error {
+		if last := len(files) - 1; last >= 0 && files[last].Path == filepath.Dir(path)+"/" {
+			files = files[:last] // it is not empty after all
+		}
+		if err == nil && entry.IsDir() && path != "." {
+			files = append(files, File{Path: path + "/"})
+		}
 		if err == nil && entry.Type().IsRegular() {
 			var info fs.FileInfo
 			if info, err = entry.Info(); err == nil {
@@ -75,6 +83,24 @@ func (d Directory) List(ctx context.Context) ([]File, error) {
 		return ctx.Err()
 	})
 	return files, err
+}
+
+// Browse implements Store.
+func (d Directory) Browse(ctx context.Context, dir string) ([]Entry, error) {
+	files, err := d.list(ctx, path.Clean(dir))
+	entries := make([]Entry, len(files))
+	for i, f := range files {
+		entries[i] = Entry{f, func(_ context.Context, p []byte, offset int64) error {
+			file, err := os.Open(d.local(f.Path))
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			_, err = file.ReadAt(p, offset)
+			return err
+		}}
+	}
+	return entries, err
 }
 
 // Claim implements Store.

@@ -177,6 +177,18 @@ func (r *Remote) List(ctx context.Context) ([]File, error) {
 	return files, err
 }
 
+// Browse implements Store.
+func (r *Remote) Browse(ctx context.Context, dir string) ([]Entry, error) {
+	objects, err := r.bucket.Objects(ctx, dir, true)
+	entries := make([]Entry, len(objects))
+	for i, o := range objects {
+		entries[i] = Entry{File{Path: o.Key, Size: o.Size}, func(ctx context.Context, p []byte, offset int64) error {
+			return r.bucket.ReadAt(ctx, o, p, offset)
+		}}
+	}
+	return entries, err
+}
+
 // Claim implements Store.
 func (r *Remote) Claim(ctx context.Context, owner string) (string, error) {
 	var present strings.Builder

@@ -34,8 +34,11 @@ type Store interface {
 	Write(ctx context.Context, path string, content []byte, replace bool) error
 	// Remove deletes a file. One that does not exist is no error.
 	Remove(ctx context.Context, path string) error
-	// List returns every file, without checksums.
+	// List returns every file, without checksums. An empty directory, which Remove
+	// also takes, is listed with a slash at its end.
 	List(ctx context.Context) ([]File, error)
+	// Browse is List for a directory in which another program may have written.
+	Browse(ctx context.Context, dir string) ([]Entry, error)
 	// Claim makes owner the store's owner if it has none, and returns its owner.
 	Claim(ctx context.Context, owner string) (string, error)
 	Close() error
@@ -46,6 +49,12 @@ type Writer interface {
 	io.Writer
 	// Close describes what was written, which is not yet durable.
 	Close() (File, error)
+}
+
+// Entry is a file that can be read in part, without fetching it.
+type Entry struct {
+	File
+	ReadAt func(ctx context.Context, p []byte, offset int64) error
 }
 
 // File describes a closed file.
