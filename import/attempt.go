@@ -237,6 +237,8 @@ func (a *attempt) run(ctx context.Context) error {
 
 func (a *attempt) stream(ctx context.Context) error {
 	switch {
+	case a.isSpark():
+		return a.fromSpark(ctx)
 	case a.isDatabase():
 		return a.fromDatabase(ctx)
 	case len(a.feeds) < len(a.readers): // files have only gone

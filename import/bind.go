@@ -100,7 +100,7 @@ func (b *Bound) probe(ctx context.Context, j *job, dataset string, p *parser.Pro
 		return err
 	}
 	if q.isDatabase() {
-		err = b.bindDatabase(ctx, db, q)
+		err = b.bindResult(ctx, db, q)
 	} else {
 		err = b.bindReaders(ctx, j, db, q, true)
 	}
@@ -208,41 +208,57 @@ type nextFunc func() (column.Batch, error)
 
 func (f nextFunc) Next() (column.Batch, error) { return f() }
 
-func (b *Bound) bindDatabase(ctx context.Context, db *engine.DB, q *query) error {
-	snapshot, err := q.openDatabase(ctx)
+// bindResult binds a query that its source runs.
+func (b *Bound) bindResult(ctx context.Context, db *engine.DB, q *query) error {
+	run := q.probeDatabase
+	if q.isSpark() {
+		run = q.probeSpark
+	}
+	result, err := run(ctx, &b.undo)
 	if err != nil {
 		return err
 	}
-	b.undo.add(func() { snapshot.Close() })
-	rows, err := snapshot.Query(ctx, database.Query{SQL: q.text})
-	if err != nil {
-		return err
-	}
-	b.undo.add(func() { rows.Close() })
-	from, release := db.RegisterScan(&resultReader{rows: rows}, engine.Scan{Ordered: true})
+	from, release := db.RegisterScan(result, engine.Scan{Ordered: true})
 	b.undo.add(release)
 	b.SQL, b.original = "FROM "+from, func(int) int { return -1 }
 	return nil
 }
 
-// A resultReader shows a database's result to the engine, once.
+func (q *query) probeDatabase(ctx context.Context, undo *cleanups) (*resultReader, error) {
+	snapshot, err := q.openDatabase(ctx)
+	if err != nil {
+		return nil, err
+	}
+	undo.add(func() { snapshot.Close() })
+	rows, err := snapshot.Query(ctx, database.Query{SQL: q.text})
+	if err != nil {
+		return nil, err
+	}
+	undo.add(func() { rows.Close() })
+	return &resultReader{columns: rows.Columns(), next: func() (column.Batch, error) {
+		batch, err := rows.Next()
+		if err != nil {
+			return column.Batch{}, err
+		}
+		return strictly(batch, "")
+	}}, nil
+}
+
+// A resultReader shows a source's result to the engine, once.
 type resultReader struct {
-	rows    *database.Rows
+	columns []column.Field
+	next    nextFunc
 	started atomic.Bool
 }
 
-func (r *resultReader) Columns() []column.Field { return r.rows.Columns() }
+func (r *resultReader) Columns() []column.Field { return r.columns }
 
 func (r *resultReader) Start(_ context.Context, projection []int) (engine.Pass, error) {
 	if r.started.Swap(true) {
 		return nil, errors.New("a database's result can be read only once")
 	}
 	next := nextFunc(func() (column.Batch, error) {
-		batch, err := r.rows.Next()
-		if err != nil {
-			return column.Batch{}, err
-		}
-		all, err := strictly(batch, "")
+		all, err := r.next()
 		if err != nil {
 			return all, err
 		}

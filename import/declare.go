@@ -11,6 +11,7 @@ import (
 	"landfall/import/database"
 	"landfall/import/recipe"
 	"landfall/import/source"
+	"landfall/import/spark"
 	"landfall/lake/bucket"
 	"landfall/parser"
 	"landfall/record"
@@ -20,6 +21,7 @@ import (
 const (
 	filesSource    = "files"
 	databaseSource = "relational_db"
+	sparkSource    = "spark"
 )
 
 // reservedDatasets are the record's own, and the engine's catalogs.
@@ -63,7 +65,7 @@ func (im *Importer) DeclareSource(ctx context.Context, d *parser.DeclareSource, 
 		if old.Type == s.Type && old.Location == s.Location && old.Via == s.Via && old.Driver == s.Driver {
 			return nil
 		}
-		if users := c.usersOfSource(old.Name); len(users) > 0 && readsFiles(old) != readsFiles(s) {
+		if users := c.usersOfSource(old.Name); len(users) > 0 && old.Type != s.Type && !(readsFiles(old) && readsFiles(s)) {
 			return fmt.Errorf("source %s cannot become %s while the recipes of %s are written for %s; declare another source",
 				old.Name, s.Type, strings.Join(users, ", "), old.Type)
 		}
@@ -71,12 +73,12 @@ func (im *Importer) DeclareSource(ctx context.Context, d *parser.DeclareSource, 
 	})
 }
 
-func readsFiles(s *record.Source) bool { return s.Type != databaseSource }
+func readsFiles(s *record.Source) bool { return s.Type != databaseSource && s.Type != sparkSource }
 
 func compileSource(d *parser.DeclareSource, dir string) (*record.Source, error) {
 	s := &record.Source{Name: d.Name, Type: filesSource}
 	err := recipe.Apply("a source", d.Options, map[string]recipe.Setter{
-		"type":     recipe.OneOf(&s.Type, filesSource, "csv", "json", "parquet", databaseSource),
+		"type":     recipe.OneOf(&s.Type, filesSource, "csv", "json", "parquet", databaseSource, sparkSource),
 		"location": recipe.Text(&s.Location),
 		"via":      recipe.Text(&s.Via),
 		"driver":   recipe.Text(&s.Driver),
@@ -114,6 +116,12 @@ func checkSource(s *record.Source) error {
 		return errors.New("a source needs a location, as in SET (location: 'exports')")
 	case strings.ContainsFunc(s.Via, func(r rune) bool { return r != '_' && !isAlphanumeric(r) }):
 		return errors.New("via takes the name of an environment variable, not the password itself")
+	case s.Type == sparkSource && s.Driver != "":
+		return errors.New("driver needs type: relational_db")
+	case s.Type == sparkSource:
+		return spark.Check(s.Location)
+	case scheme == "sc":
+		return errors.New("a location that starts with sc:// needs type: spark")
 	case !readsFiles(s):
 		return database.Check(s.Location, s.Driver)
 	case strings.Contains(scheme, "${") && s.Via+s.Driver == "":

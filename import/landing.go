@@ -97,6 +97,9 @@ func newLanding(ctx context.Context, g *group, c *catalog, stored *record.Table,
 
 // judge finds a new recipe's shape, and refuses options that it cannot honour.
 func (l *landing) judge(ctx context.Context) error {
+	if l.isSpark() {
+		return refuseForSpark(l.recipe)
+	}
 	if err := l.analyze(ctx, l.workerEngine); err != nil {
 		return err
 	}

@@ -79,7 +79,8 @@ func (q *query) close() {
 	}
 }
 
-func (q *query) isDatabase() bool { return q.source != nil && q.source.Type == databaseSource }
+// isDatabase reports whether the source runs the query itself, as Spark does too.
+func (q *query) isDatabase() bool { return q.source != nil && !readsFiles(q.source) }
 
 // database identifies the database that the location names now.
 func (q *query) database() string {

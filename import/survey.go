@@ -110,6 +110,8 @@ func (l *landing) distrust() string {
 		return "the last VERIFY failed"
 	case l.stored.SourceID != next.SourceID:
 		return "its source has new settings"
+	case l.isSpark():
+		return "Spark cannot tell what changed"
 	case l.volatile:
 		return "the recipe uses the clock or randomness"
 	case l.past.Database != l.database():
