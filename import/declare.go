@@ -65,7 +65,7 @@ func (im *Importer) DeclareSource(ctx context.Context, d *parser.DeclareSource, 
 		if old.Type == s.Type && old.Location == s.Location && old.Via == s.Via && old.Driver == s.Driver {
 			return nil
 		}
-		if users := c.usersOfSource(old.Name); len(users) > 0 && old.Type != s.Type && !(readsFiles(old) && readsFiles(s)) {
+		if users := c.usersOfSource(old.Name); len(users) > 0 && old.Type != s.Type && (!readsFiles(old) || !readsFiles(s)) {
 			return fmt.Errorf("source %s cannot become %s while the recipes of %s are written for %s; declare another source",
 				old.Name, s.Type, strings.Join(users, ", "), old.Type)
 		}

@@ -49,8 +49,8 @@ func TestSpark(t *testing.T) {
 			p := newPublisher(t, format, false)
 			p.env = append(p.env, "TOKEN="+servers.SparkToken)
 			p.sql("DECLARE SOURCE s SET (type: spark, location: 'sc://" + address + "', via: TOKEN)")
-			p.expect("t", p.declare("t", "", "SELECT id, named_struct('x', CAST(id AS DECIMAL(25,3))) AS s FROM range(0, 4, 1, 2)"), "replace 1")
-			p.expect("t", "IMPORT t", "replace 2")
+			p.expect("big", p.declare("big", "", "SELECT id, named_struct('x', CAST(id AS DECIMAL(25,3))) AS s FROM range(0, 4, 1, 2)"), "replace 1")
+			p.expect("big", "IMPORT big", "replace 2")
 		})
 	}
 }

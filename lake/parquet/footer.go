@@ -100,7 +100,7 @@ func foreignBounds(t column.Type, low, high []byte) bounds {
 	if low == nil || high == nil || max(len(low), len(high)) > maxBound {
 		return bounds{}
 	}
-	if t.Kind == column.Varchar && !(utf8.Valid(low) && utf8.Valid(high)) {
+	if t.Kind == column.Varchar && (!utf8.Valid(low) || !utf8.Valid(high)) {
 		return bounds{}
 	}
 	if _, width := physicalType(t); t.Kind == column.Decimal && width > 0 {
