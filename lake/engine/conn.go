@@ -92,14 +92,23 @@ func checkText(sql string) error {
 	return nil
 }
 
-// Describe returns the columns of a query's result, without running it.
+// Describe returns the columns of a query's result. It starts the query only if
+// the data decides them, as in a PIVOT that does not list its values.
 func (c *Conn) Describe(ctx context.Context, sql string) ([]column.Field, error) {
 	statement, err := c.Prepare(ctx, sql)
 	if err != nil {
 		return nil, err
 	}
 	defer statement.Close()
-	return statement.Fields()
+	if types := statement.types(); len(types) != 1 || types[0].id != mapping.TypeInvalid {
+		return statement.Fields()
+	}
+	rows, err := statement.Query(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	return rows.Columns(), nil
 }
 
 // Query runs one statement and streams its result.
