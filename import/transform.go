@@ -5,9 +5,11 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"landfall/import/recipe"
 	"landfall/import/rules"
 	"landfall/import/shape"
 	"landfall/lake/column"
@@ -25,43 +27,79 @@ func (a *attempt) transform(ctx context.Context) error {
 			return a.selectOnly(ctx, a.feeds[0], picks)
 		}
 	}
-	open := a.engine
-	if a.shape.RowWise {
-		open = a.workerEngine
-	}
-	db, err := open()
-	if err != nil {
-		return err
-	}
-	if err := a.attach(ctx, a.lease, db, a.name.Dataset, a.tables, &a.undo); err != nil {
-		return err
-	}
-	from := make([]string, len(a.feeds))
-	for i, f := range a.feeds {
-		from[i] = a.register(db, feedReader{feed: f}, engine.Scan{})
-	}
-	sql, original := shape.Rewrite(a.text, a.calls, from)
-	conn, err := connect(ctx, db, a.name.Dataset)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	result, err := conn.Describe(ctx, sql)
-	if refusal, ok := errors.AsType[*engine.Error](err); ok && refusal.Offset >= 0 {
-		return &parser.Error{Offset: original(refusal.Offset), Message: refusal.Message}
+	// Which of two rivals came first is decided by the order of the result.
+	serial := a.shape.RowWise || a.shape.OrderMatters || a.recipe.ComparesRows() && a.recipe.OnError != recipe.Abort
+	q, err := a.prepare(ctx, serial)
+	if err == nil && !serial && a.mayAddFloats(q.result) {
+		q, err = a.prepare(ctx, true)
 	}
 	if err == nil {
-		err = a.define(result)
+		err = a.define(q.result)
 	}
 	if err != nil {
 		return err
 	}
 	if a.shape.RowWise {
 		a.usedEngine = true
-		return a.workers(ctx, a.workerCount(), func(ctx context.Context, s *sink) error { return a.rowWise(ctx, db, s) })
+		return a.workers(ctx, a.workerCount(), func(ctx context.Context, s *sink) error { return a.rowWise(ctx, q.db, s) })
 	}
 	return a.workers(ctx, 1, func(ctx context.Context, s *sink) error {
-		return conn.Each(ctx, sql, func(batch column.Batch) error { return s.putResult(ctx, rules.Rows{Batch: batch}) })
+		return q.conn.Each(ctx, q.sql, func(batch column.Batch) error { return s.putResult(ctx, rules.Rows{Batch: batch}) })
+	})
+}
+
+// prepared is a recipe's query, on an engine that sees its readers and tables.
+type prepared struct {
+	db     *engine.DB
+	conn   *engine.Conn
+	sql    string
+	result []column.Field
+}
+
+// prepare binds the query. A serial one runs on one thread, where rows arrive in
+// source order and so every run gives the same result.
+func (a *attempt) prepare(ctx context.Context, serial bool) (q prepared, err error) {
+	open := a.engine
+	if serial {
+		open = a.workerEngine
+	}
+	if q.db, err = open(); err != nil {
+		return q, err
+	}
+	if err := a.attach(ctx, a.lease, q.db, a.name.Dataset, a.tables, &a.undo); err != nil {
+		return q, err
+	}
+	from := make([]string, len(a.feeds))
+	for i, f := range a.feeds {
+		from[i] = a.register(q.db, feedReader{feed: f}, engine.Scan{})
+	}
+	sql, original := shape.Rewrite(a.text, a.calls, from)
+	if q.conn, err = connect(ctx, q.db, a.name.Dataset); err != nil {
+		return q, err
+	}
+	a.onEnd(q.conn.Close)
+	q.sql = sql
+	q.result, err = q.conn.Describe(ctx, sql)
+	if refusal, ok := errors.AsType[*engine.Error](err); ok && refusal.Offset >= 0 {
+		err = &parser.Error{Offset: original(refusal.Offset), Message: refusal.Message}
+	}
+	return q, err
+}
+
+// mayAddFloats reports whether the result may hold a sum of floating-point
+// numbers, whose last digits depend on the order of its terms.
+func (a *attempt) mayAddFloats(result []column.Field) bool {
+	floating := func(f column.Field) bool { return f.Type.Kind == column.Float || f.Type.Kind == column.Double }
+	var given []column.Field
+	for _, f := range a.feeds {
+		given = append(given, f.scan.Columns()...)
+	}
+	for _, in := range a.inputs {
+		given = append(given, a.tables[in.table.ID].Columns...)
+	}
+	return slices.ContainsFunc(result, floating) && slices.ContainsFunc(a.shape.Summed, func(name string) bool {
+		namesakes := slices.DeleteFunc(slices.Clone(given), func(f column.Field) bool { return !strings.EqualFold(f.Name, name) })
+		return len(namesakes) == 0 || slices.ContainsFunc(namesakes, floating)
 	})
 }
 

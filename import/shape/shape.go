@@ -33,6 +33,10 @@ type Shape struct {
 	Volatile bool               `json:",omitempty"` // it uses the clock or randomness
 	Tables   []parser.TableName `json:",omitempty"` // every name that it reads as a table; they may not exist
 
+	OrderMatters bool     `json:",omitempty"` // rows that arrive in another order may give another result
+	Summed       []string `json:",omitempty"` // the columns that it adds up; "" for any other expression
+	UsesUnnamed  bool     `json:",omitempty"` // it may use columns that it does not name
+
 	// What the methods answer from; exported only to be stored.
 	Routes    []route   `json:",omitempty"`
 	Selection []item    `json:",omitempty"`
@@ -101,7 +105,8 @@ func (a *analysis) judge(sql string, readers int) (Shape, error) {
 		}
 		return Shape{}, err
 	}
-	s := Shape{Volatile: found.volatile, Tables: found.tables}
+	s := Shape{Volatile: found.volatile, Tables: found.tables, OrderMatters: found.orderMatters, Summed: found.summed}
+	s.UsesUnnamed = pivots || usesUnnamed(query)
 	if pivots {
 		s.Why = whyPivots
 		return s, nil
@@ -120,6 +125,22 @@ func (a *analysis) judge(sql string, readers int) (Shape, error) {
 	}
 	s.RowWise = s.Why == ""
 	return s, err
+}
+
+// usesUnnamed reports whether a query has a *, goes by position, matches columns
+// by itself, or has a name that may stand for a table's whole row.
+func usesUnnamed(query *node) bool {
+	var tables []string
+	implicit := query.contains(func(n *node) bool {
+		if n.kind() != "" {
+			tables = append(tables, n.name())
+		}
+		return isStar(n) || n.class() == "POSITIONAL_REFERENCE" || n.has("column_name_alias") ||
+			n.kind() == "PIVOT" || n.kind() == "SHOW_REF" || n.text("ref_type") == "NATURAL"
+	})
+	return implicit || query.contains(func(n *node) bool {
+		return slices.ContainsFunc(tables, func(table string) bool { return (&frame{carrier: table}).isWholeRow(n) })
+	})
 }
 
 // Star reports whether a * carries that reader's columns to the result.

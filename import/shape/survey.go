@@ -30,6 +30,9 @@ type survey struct {
 	tables   []parser.TableName
 	volatile bool
 	samples  bool
+
+	orderMatters bool
+	summed       []string
 }
 
 // A scope is the WITH entries that a name may mean, the innermost last.
@@ -50,6 +53,7 @@ func (s *survey) visit(n *node, ctes scope) error {
 	if err := s.inspect(n, ctes); err != nil {
 		return err
 	}
+	s.inspectOrder(n)
 	for _, entry := range n.list("cte_map", "map") {
 		if err := s.visit(entry.get("value"), ctes); err != nil {
 			return err
