@@ -175,6 +175,11 @@ func (t *Table) every(format, separator string) string {
 	return strings.Join(parts, separator)
 }
 
+// spelled is SQL for a reject's value in these columns.
+func (t *Table) spelled(names []string) string {
+	return "concat_ws(', ', " + t.list(names, "%s::VARCHAR", ", ") + ")"
+}
+
 // spelledRow is SQL for a reject's raw text, where no file can give it.
 func (t *Table) spelledRow() string {
 	for _, s := range t.Sources {
@@ -259,7 +264,11 @@ func (t *Table) reject(r row) error {
 	return t.Log.CountRejected(&r.source.Origin, 1)
 }
 
-func (r row) broke(rule string, columns []string, value, raw, message string) rules.Break {
+func (t *Table) broke(r row, rule string, names []string, value, raw, message string) rules.Break {
+	columns := make([]string, len(names))
+	for i, name := range names {
+		columns[i] = t.Columns[column.Index(t.Columns, name)].Name // as the table spells it
+	}
 	return rules.Break{
 		Origin: &r.source.Origin, Line: r.line, Rule: rule, Column: strings.Join(columns, ", "),
 		Value: value, Raw: []byte(raw), ProvisionalRaw: r.source.Path != "", Message: message,

@@ -31,8 +31,8 @@ func (t *Table) enforceUnique(ctx context.Context) error {
 		if condition != "" {
 			conditions = append(conditions, condition)
 			w.rules = append(w.rules, uniqueRule{columns: columns})
-			values = append(values, fmt.Sprintf("CASE WHEN %s THEN dense_rank() OVER (ORDER BY %[2]s) END, concat_ws(', ', %[2]s)",
-				t.list(columns, "%s IS NOT NULL", " AND "), t.list(columns, "%s", ", ")))
+			values = append(values, fmt.Sprintf("CASE WHEN %s THEN dense_rank() OVER (ORDER BY %s) END, %s",
+				t.list(columns, "%s IS NOT NULL", " AND "), t.list(columns, "%s", ", "), t.spelled(columns)))
 		}
 	}
 	if len(conditions) == 0 {
@@ -82,7 +82,7 @@ func (w *uniqueWalk) visit(r row) error {
 			continue
 		}
 		broken = true
-		b := r.broke(rules.Unique, w.rules[i].columns, r.text(2+2*i), r.text(0), "an earlier row has this value")
+		b := w.broke(r, rules.Unique, w.rules[i].columns, r.text(2+2*i), r.text(0), "an earlier row has this value")
 		b.Kept = kept
 		if err := w.log.Add(b); err != nil {
 			return err

@@ -107,17 +107,17 @@ func (t *Table) rejectTies(ctx context.Context, table *lake.Table, rivals, key, 
 	}
 	log := t.Log.Writer()
 	err := t.each(ctx, table, fmt.Sprintf(`
-		SELECT file, pos, source, line, first_value(line) OVER tie, concat_ws(', ', %[2]s), %[5]s
+		SELECT file, pos, source, line, first_value(line) OVER tie, %[6]s, %[5]s
 		FROM (SELECT *, row(%[4]s) AS whole FROM %[1]s)
 		WINDOW tie AS (PARTITION BY %[2]s, %[3]s, source ORDER BY line, file, pos)
 		QUALIFY whole IS DISTINCT FROM first_value(whole) OVER tie
-		ORDER BY rank, line`, rivals, key, cursor, t.every("%s", ", "), t.spelledRow()),
+		ORDER BY rank, line`, rivals, key, cursor, t.every("%s", ", "), t.spelledRow(), t.spelled(t.Recipe.Key)),
 		func(r row) error {
 			if r.fresh() {
 				t.result.Superseded--
 			}
 			message := fmt.Sprintf("line %d has the same key and other values; %s", r.number(0), advice)
-			if err := log.Add(r.broke(rules.DuplicateKey, t.Recipe.Key, r.text(1), r.text(2), message)); err != nil {
+			if err := log.Add(t.broke(r, rules.DuplicateKey, t.Recipe.Key, r.text(1), r.text(2), message)); err != nil {
 				return err
 			}
 			return t.reject(r)

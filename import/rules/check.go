@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"landfall/import/convert"
+	"landfall/import/recipe"
 	"landfall/lake/column"
 	"landfall/lake/engine"
 	"landfall/parser"
@@ -39,7 +40,8 @@ func Condition(checks []parser.Check) string {
 	return strings.Join(terms, " AND ")
 }
 
-func newChecker(ctx context.Context, rules []parser.Check, columns []column.Field, open func() (*engine.DB, error)) (*checker, error) {
+func newChecker(ctx context.Context, r *recipe.Recipe, columns []column.Field, open func() (*engine.DB, error)) (*checker, error) {
+	rules := r.Rules.Checks
 	db, err := open()
 	if err != nil {
 		return nil, err
@@ -51,6 +53,7 @@ func newChecker(ctx context.Context, rules []parser.Check, columns []column.Fiel
 	c := &checker{conn: conn, input: &engine.BatchReader{Fields: columns}}
 	var from string
 	from, c.release = db.Register(c.input)
+	from += " AS " + column.QuoteName(r.Table.Name)
 	verdicts := make([]string, len(rules))
 	for i, rule := range rules {
 		condition := Condition(rules[i : i+1])

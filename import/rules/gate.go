@@ -82,8 +82,8 @@ func NewGate(ctx context.Context, log *Log, result, columns []column.Field, open
 	g.notNull = slices.Compact(g.notNull)
 
 	var err error
-	if checks := g.recipe.Rules.Checks; len(checks) > 0 {
-		g.checks, err = newChecker(ctx, checks, columns, open)
+	if len(g.recipe.Rules.Checks) > 0 {
+		g.checks, err = newChecker(ctx, g.recipe, columns, open)
 	}
 	return g, err
 }
