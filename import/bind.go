@@ -84,7 +84,7 @@ func (b *Bound) probe(ctx context.Context, j *job, dataset string, p *parser.Pro
 		if err := q.analyze(ctx, j.engine); err != nil {
 			return err
 		}
-		err = q.findInputs(c, dataset)
+		err = q.findInputs(c, parser.TableName{Dataset: dataset})
 		for _, in := range q.inputs {
 			if err == nil {
 				tables[in.table.ID], err = j.Lake.Load(tx, in.table.LakeID)
@@ -128,9 +128,6 @@ func (b *Bound) bindReaders(ctx context.Context, j *job, db *engine.DB, q *query
 		return err
 	}
 	names := parser.Identifiers(q.text)
-	usesAll := !shaped || strings.Contains(q.text, "#") || slices.ContainsFunc(names, func(name string) bool {
-		return slices.Contains([]string{"columns", "natural", "pivot", "unpivot", "describe", "summarize"}, name)
-	})
 	from := make([]string, len(q.readers))
 	for i := range q.readers {
 		if len(q.listed[i]) == 0 {
@@ -145,7 +142,7 @@ func (b *Bound) bindReaders(ctx context.Context, j *job, db *engine.DB, q *query
 		r := &strictReader{scan: scan, files: scan.Files}
 		var used []int
 		for at, f := range scan.Columns() {
-			if usesAll || q.shape.Star(i) || slices.Contains(names, strings.ToLower(f.Name)) {
+			if !shaped || q.shape.UsesUnnamed || slices.Contains(names, strings.ToLower(f.Name)) {
 				used = append(used, at)
 			}
 		}

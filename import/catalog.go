@@ -102,13 +102,15 @@ func (c *catalog) table(name parser.TableName) (*record.Table, error) {
 	return nil, &missingError{"table", display(name), known}
 }
 
-// resolve finds a table that a recipe of that dataset reads. As in a query, a
-// bare name is looked for in the dataset and then in main.
-func (c *catalog) resolve(name parser.TableName, dataset string) (*record.Table, error) {
+// resolve finds a table that the recipe of user reads. As in a query, a bare name
+// is looked for in user's dataset and then in main. Its own name did not exist
+// when it was declared, and goes on meaning main's table.
+func (c *catalog) resolve(name, user parser.TableName) (*record.Table, error) {
 	if name.Dataset == "" {
-		name.Dataset = dataset
-		if t := c.lookUp(parser.TableName{Dataset: mainDataset, Name: name.Name}); t != nil && c.lookUp(name) == nil {
-			return t, nil
+		name.Dataset = user.Dataset
+		inMain := c.lookUp(parser.TableName{Dataset: mainDataset, Name: name.Name})
+		if inMain != nil && (c.lookUp(name) == nil || strings.EqualFold(name.Name, user.Name)) {
+			return inMain, nil
 		}
 	}
 	return c.table(name)

@@ -125,14 +125,14 @@ func (q *query) analyze(ctx context.Context, open func() (*engine.DB, error)) er
 	return err
 }
 
-func (q *query) findInputs(c *catalog, dataset string) error {
+func (q *query) findInputs(c *catalog, user parser.TableName) error {
 	for _, name := range q.shape.Tables {
-		t, err := c.resolve(name, dataset)
+		t, err := c.resolve(name, user)
 		if err != nil {
 			return err
 		}
 		if name.Dataset == "" {
-			name.Dataset = dataset
+			name.Dataset = user.Dataset
 		}
 		q.inputs = append(q.inputs, input{name, t})
 	}
