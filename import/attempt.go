@@ -61,6 +61,9 @@ func (reason afresh) Error() string { return string(reason) }
 // it something for good, so there are few, and nearly always there is one attempt.
 func (l *landing) carryOut(ctx context.Context) (*attempt, error) {
 	readings, err := l.openReadings(ctx)
+	if err == nil && l.carriesRows() && len(readings) == len(l.past.Layouts) {
+		readings, err = l.widen(ctx, readings)
+	}
 	for err == nil {
 		a := l.newAttempt(ctx, readings)
 		failure := a.run(ctx)
@@ -78,6 +81,28 @@ func (l *landing) carryOut(ctx context.Context) (*attempt, error) {
 		}
 	}
 	return nil, err
+}
+
+// widen opens a new recipe's readers again, with types that also hold what they
+// read before. Rows that are carried over may need more than today's files do.
+func (l *landing) widen(ctx context.Context, readings []*reading) ([]*reading, error) {
+	for i, r := range readings {
+		if err := r.scan.Settle(ctx, everyColumn(r.scan)); err != nil {
+			return nil, err
+		}
+		l.past.Layouts[i] = r.scan.Covering(l.past.Layouts[i])
+	}
+	l.widened = true
+	return l.openReadings(ctx)
+}
+
+// carriesRows reports whether a new recipe may have to keep rows that it cannot read.
+func (l *landing) carriesRows() bool {
+	if !l.redeclared || l.base == nil {
+		return false
+	}
+	retained, _ := heldRows(l.base, l.plan.Keep)
+	return retained > 0 || l.was.History && l.recipe.History
 }
 
 // learn reports whether another attempt will go differently. The engine may have
@@ -132,7 +157,7 @@ func (l *landing) openReadings(ctx context.Context) ([]*reading, error) {
 		request.Files = slices.DeleteFunc(slices.Clone(l.listed[i]), func(f source.File) bool { return !wanted[f.Path] })
 		request.Lenient = l.recipe.OnError != recipe.Abort && !l.recipe.Retain
 		// A new recipe starts over, unless retained rows are all that is left to go by.
-		if i < len(l.past.Layouts) && (!l.redeclared || len(request.Files) == 0 && l.was.Retain) {
+		if i < len(l.past.Layouts) && (!l.redeclared || l.widened || len(request.Files) == 0 && l.retained()) {
 			request.Known = l.past.Layouts[i]
 		} else if len(request.Files) == 0 {
 			return nil, l.noMatch(i)

@@ -46,6 +46,7 @@ type landing struct {
 	known         []record.File
 
 	redeclared bool
+	widened    bool // past.Layouts now suits the new recipe
 	volatile   bool
 	listing    plan.Input
 	plan       plan.Plan
@@ -85,7 +86,7 @@ func newLanding(ctx context.Context, g *group, c *catalog, stored *record.Table,
 			return nil, err
 		}
 	}
-	if err := l.findInputs(c, l.name.Dataset); err != nil {
+	if err := l.findInputs(c, l.name); err != nil {
 		if missing, ok := errors.AsType[*missingError](err); ok && missing.name == display(l.name) {
 			return nil, fmt.Errorf("recipes cannot form a cycle: %s reads %[1]s", missing.name)
 		}
@@ -239,7 +240,7 @@ func fileChanges(known, kept, read []record.File) record.FileChanges {
 	for _, f := range kept {
 		was := left[f.ID]
 		if was == nil || was.Stamp != f.Stamp || was.State != f.State || was.Rejected != f.Rejected ||
-			was.NonUnique != f.NonUnique || !slices.Equal(was.BeatenBy, f.BeatenBy) {
+			was.NonUnique != f.NonUnique || was.Outdated != f.Outdated || !slices.Equal(was.BeatenBy, f.BeatenBy) {
 			changes.Updated = append(changes.Updated, f)
 		}
 		delete(left, f.ID)

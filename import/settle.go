@@ -221,12 +221,13 @@ func (a *attempt) guard() error {
 	}
 
 	before, after := currentRows(a.base), currentRows(a.table.Table())
+	unmatched := slices.IndexFunc(a.listed, func(files []source.File) bool { return len(files) == 0 })
 	var cause string
 	switch {
 	case before == 0 || a.recipe.AllowEmpty:
 		return nil
-	case len(a.readers) > 0 && len(a.listing.Listing) == 0 && (after == 0 || !a.recipe.Retain):
-		cause = a.noMatch(0).Error()
+	case unmatched >= 0 && (after == 0 || len(a.listing.Listing) == 0 && !a.recipe.Retain):
+		cause = a.noMatch(unmatched).Error()
 	case after > 0:
 		return nil
 	case rows == 0 && (len(a.readers) > 0 || a.isDatabase()):

@@ -82,10 +82,17 @@ func digest(ctx context.Context, files source.Files, file source.File) (string, 
 	return handle.Digest()
 }
 
-// planned describes the recipe to the planner. What is held is up to the recipe
-// that landed the rows, so that a new one cannot lose them by the way.
+// retained reports whether the rows that stand are kept if the source has lost
+// them. That is up to the recipe that landed them, so that a new one cannot lose
+// them by the way, unless the new one adds retain to the same query.
+func (l *landing) retained() bool {
+	return l.was != nil && (l.was.Retain || l.recipe.Retain && strings.EqualFold(l.was.Source, l.recipe.Source) &&
+		slices.Equal(strings.Fields(l.was.Query), strings.Fields(l.recipe.Query)))
+}
+
+// planned describes the recipe to the planner.
 func (l *landing) planned() plan.Recipe {
-	retained := l.was != nil && l.was.Retain
+	retained := l.retained()
 	return plan.Recipe{
 		Whole: l.whole(), Database: l.isDatabase(), Keyed: l.recipe.Key != nil, Cursor: l.recipe.Cursor != "",
 		ReadsPath: l.past.ReadsPath,

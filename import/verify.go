@@ -81,7 +81,7 @@ func (l *landing) verify(ctx context.Context) (missing, extra int64, err error) 
 // the old files, unless retain or history makes it keep some of their rows.
 func (a *attempt) dropLostFiles(ctx context.Context) error {
 	a.readable = a.base
-	if !a.stored.Suspect || !a.was.Retain && !a.was.History {
+	if !a.stored.Suspect || !a.retained() && !a.was.History {
 		return nil
 	}
 	lost, err := a.lostFiles(ctx, a.base)

@@ -30,6 +30,7 @@ type File struct {
 	Rows, Rejected int64
 	NonUnique      bool
 	BeatenBy       []int64
+	Outdated       bool // it is Gone, and reading it again may give other rows
 }
 
 // shown reports whether the file has an open row among the files read.

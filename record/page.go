@@ -10,17 +10,25 @@ import (
 // ten thousand load in about a millisecond, and a change rewrites one page.
 const filesPerPage = 128
 
+const (
+	nonUniqueMark = 1 << iota
+	outdatedMark
+)
+
 var errDamagedPage = errors.New("the record is damaged")
 
 func packFiles(files []File) []byte {
 	var page []byte
 	for _, f := range files {
-		var nonUnique int64
+		var marks int64
 		if f.NonUnique {
-			nonUnique = 1
+			marks |= nonUniqueMark
+		}
+		if f.Outdated {
+			marks |= outdatedMark
 		}
 		numbers := []int64{f.ID, f.Size, f.Modified.Unix(), int64(f.Modified.Nanosecond()), int64(f.State),
-			f.Rows, f.Rejected, nonUnique, int64(len(f.BeatenBy))}
+			f.Rows, f.Rejected, marks, int64(len(f.BeatenBy))}
 		for _, number := range append(numbers, f.BeatenBy...) {
 			page = binary.AppendVarint(page, number)
 		}
@@ -35,7 +43,9 @@ func unpackFiles(files []File, page []byte) ([]File, error) {
 	r := pageReader{page: page, shared: string(page)}
 	for r.at < len(page) {
 		f := File{ID: r.number(), Size: r.number(), Modified: time.Unix(r.number(), r.number()).UTC(),
-			State: FileState(r.number()), Rows: r.number(), Rejected: r.number(), NonUnique: r.number() == 1}
+			State: FileState(r.number()), Rows: r.number(), Rejected: r.number()}
+		marks := r.number()
+		f.NonUnique, f.Outdated = marks&nonUniqueMark != 0, marks&outdatedMark != 0
 		for range r.length() {
 			f.BeatenBy = append(f.BeatenBy, r.number())
 		}

@@ -34,6 +34,30 @@ func Unify(a, b column.Type) (both column.Type, widens bool) {
 	}
 }
 
+// Covering returns t, widened to hold the values of an earlier target too, if
+// both are inferred and of one family.
+func (t Target) Covering(was Target) Target {
+	switch both, widens := Unify(t.Type, was.Type); {
+	case t.Declared || was.Declared || was.Open:
+	case t.Open:
+		return was
+	case t.Type.Kind == was.Type.Kind && len(t.Parts) > 0 && len(was.Parts) > 0:
+		t.Type.Fields, t.Parts = slices.Clone(t.Type.Fields), slices.Clone(t.Parts)
+		for i, f := range was.Type.Fields {
+			at := column.Index(t.Type.Fields, f.Name)
+			if at < 0 {
+				t.Type.Fields, t.Parts = append(t.Type.Fields, f), append(t.Parts, was.Parts[i])
+				continue
+			}
+			t.Parts[at] = t.Parts[at].Covering(was.Parts[i])
+			t.Type.Fields[at].Type = t.Parts[at].Type
+		}
+	case widens && !both.Equal(t.Type) && len(t.Parts) == 0:
+		t.Type = was.Type // which the files' own numbers widen, as after any import
+	}
+	return t
+}
+
 func isInstant(k column.Kind) bool {
 	return k == column.Date || column.Timestamp <= k && k <= column.TimestampNS
 }

@@ -13,38 +13,41 @@ type difference struct {
 	added   []record.File
 	changed []change
 	gone    []record.File
-	renamed []record.File // gone, but their content is among added
+	renamed []record.File // gone, but their content is at another path
 	held    []record.File // retained before now, and still not there
 	result  *record.File
 }
 
-type change struct{ was, now record.File }
+type change struct {
+	was, now record.File
+	moved    bool // the old content is still listed, so none of its rows need be held
+}
 
 // Doubtful returns the positions in in.Listing of the files that only their
 // content can tell from a known one.
 func Doubtful(in Input) []int {
 	standing := standingByPath(in.Known)
-	var doubtful, added []int
+	var doubtful, different []int
 	for i, now := range in.Listing {
-		at, known := standing[now.Path]
-		switch {
-		case !known:
-			added = append(added, i)
-		case in.Known[at].Size == now.Size && !sameStamp(in.Known[at], now):
+		switch at, known := standing[now.Path]; {
+		case known && sameStamp(in.Known[at], now):
+			delete(standing, now.Path)
+		case known && in.Known[at].Size == now.Size:
 			doubtful = append(doubtful, i)
+		default:
+			different = append(different, i)
 		}
-		delete(standing, now.Path)
 	}
 	if !in.HoldFiles {
 		return doubtful
 	}
 	absent := map[int64]bool{} // sizes of content that may have moved or come back
 	for _, f := range in.Known {
-		if _, gone := standing[f.Path]; gone || f.State == record.Gone {
+		if _, left := standing[f.Path]; left || f.State == record.Gone {
 			absent[f.Size] = true
 		}
 	}
-	return append(doubtful, slices.DeleteFunc(added, func(i int) bool { return !absent[in.Listing[i].Size] })...)
+	return append(doubtful, slices.DeleteFunc(different, func(i int) bool { return !absent[in.Listing[i].Size] })...)
 }
 
 func standingByPath(known []record.File) map[string]int {
@@ -83,11 +86,11 @@ func compare(in Input) difference {
 		}
 		present[at] = true
 		was := in.Known[at]
-		if sameStamp(was, now) || now.Digest != "" && now.Digest == was.Digest {
+		if !was.Outdated && (sameStamp(was, now) || now.Digest != "" && now.Digest == was.Digest) {
 			was.Stamp, was.Modified, was.State = now.Stamp, now.Modified, record.Standing
 			d.same = append(d.same, was)
 		} else {
-			d.changed = append(d.changed, change{was, now})
+			d.changed = append(d.changed, change{was: was, now: now, moved: was.Outdated})
 		}
 	}
 	d.sortAbsent(in, present)
@@ -95,12 +98,7 @@ func compare(in Input) difference {
 }
 
 func (d *difference) sortAbsent(in Input, present []bool) {
-	arrived := map[string]int{}
-	for _, f := range d.added {
-		if f.Digest != "" && !in.ReadsPath {
-			arrived[f.Digest]++
-		}
-	}
+	arrived := d.arrivals(in)
 	for i, f := range in.Known {
 		switch {
 		case present[i]:
@@ -115,28 +113,35 @@ func (d *difference) sortAbsent(in Input, present []bool) {
 			d.gone = append(d.gone, f)
 		}
 	}
+	for i := range d.changed {
+		if c := &d.changed[i]; !c.moved && arrived[c.was.Digest] > 0 {
+			arrived[c.was.Digest]--
+			c.moved = true
+		}
+	}
 }
 
-// ending returns the ids of the files that may lose rows to the change itself.
-func (d *difference) ending(in Input) map[int64]bool {
-	ending, rewritten := map[int64]bool{}, map[string]bool{}
+// arrivals counts, by digest, the content that is new at its path and may have come from another.
+func (d *difference) arrivals(in Input) map[string]int {
+	arrived := map[string]int{}
+	if in.ReadsPath {
+		return arrived
+	}
+	for _, f := range d.added {
+		arrived[f.Digest]++
+	}
 	for _, c := range d.changed {
-		ending[c.was.ID], rewritten[c.was.Path] = true, true
-	}
-	for _, f := range d.held {
-		if f.State == record.Rewritten && rewritten[f.Path] {
-			ending[f.ID] = true
+		if !c.moved {
+			arrived[c.now.Digest]++
 		}
 	}
-	for _, f := range d.renamed {
-		ending[f.ID] = true
-	}
-	for _, f := range d.gone {
-		if !in.HoldFiles {
-			ending[f.ID] = true
-		}
-	}
-	return ending
+	delete(arrived, "")
+	return arrived
+}
+
+// endsRows reports whether some file may lose rows to the change itself.
+func (d *difference) endsRows(in Input) bool {
+	return len(d.changed)+len(d.renamed) > 0 || len(d.gone) > 0 && !in.HoldFiles
 }
 
 // addsLast reports whether every added file comes after all that have rows.

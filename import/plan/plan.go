@@ -89,27 +89,36 @@ func Make(in Input) Plan {
 		p.readNew(f)
 	}
 	for _, c := range d.changed {
-		p.readNew(c.now)
-		p.rewrite(in, c.was)
+		if p.readNew(c.now); c.moved {
+			p.End = append(p.End, c.was.ID)
+		} else {
+			p.rewrite(in, c.was)
+		}
 	}
 	p.planResult(in, d.result)
 	p.planDepartures(in, d)
+	p.markOutdated(again)
 	slices.SortFunc(p.Read, Order)
 	return p
 }
 
-// Order is source order. Of files with one path, the one that stands is last.
+// Order is source order. Of files with one path, the one that stands is last. A
+// result that stands comes after all files, since it is made of them.
 func Order(a, b record.File) int {
-	if a.Path != b.Path {
-		return source.Compare(a.Path, b.Path)
-	}
-	if a, b := a.State == record.Standing, b.State == record.Standing; a != b {
-		if a {
-			return 1
-		}
+	standsA, standsB := a.State == record.Standing, b.State == record.Standing
+	return cmp.Or(trueLast(standsA && a.Path == "", standsB && b.Path == ""), source.Compare(a.Path, b.Path),
+		trueLast(standsA, standsB), cmp.Compare(a.ID, b.ID))
+}
+
+func trueLast(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	default:
 		return -1
 	}
-	return cmp.Compare(a.ID, b.ID)
 }
 
 func chooseMode(in Input, d difference, summary string) (Mode, string) {
@@ -124,9 +133,11 @@ func chooseMode(in Input, d difference, summary string) (Mode, string) {
 		return Unchanged, "nothing that it reads has changed"
 	case in.Whole != "":
 		return Replace, summary + ", and the recipe needs its whole input: " + in.Whole
+	case in.HoldFiles && len(d.added)+len(d.changed)+len(d.renamed) == 0:
+		return Unchanged, summary + ", whose rows are retained"
 	case in.Keyed:
 		return Merge, summary + ", merged by key"
-	case len(d.changed)+len(d.renamed) == 0 && (len(d.gone) == 0 || in.HoldFiles):
+	case !d.endsRows(in):
 		return Append, summary
 	default:
 		return Partition, summary
@@ -139,14 +150,34 @@ func needsReading(in Input, d difference, mode Mode) func(record.File) bool {
 	if mode == Replace || mode == Unchanged {
 		return func(record.File) bool { return mode == Replace }
 	}
-	ending := d.ending(in)
-	if len(ending) > 0 {
-		ending[Anyone] = true
+	ends := d.endsRows(in)
+	// A retained winner may itself have lost since, to a file that now ends, and
+	// it cannot be read again. So only a winner that stands unchanged is safe.
+	stands := map[int64]bool{}
+	if ends {
+		for _, f := range d.same {
+			stands[f.ID] = true
+		}
 	}
+	mayYield := func(winner int64) bool { return ends && !stands[winner] }
 	// Files added after all others cannot free a value, unless they take its key.
-	freesValues := in.Keyed || len(ending) > 0 || !d.addsLast()
+	freesValues := in.Keyed || ends || !d.addsLast()
 	return func(f record.File) bool {
-		return f.NonUnique && freesValues || slices.ContainsFunc(f.BeatenBy, func(id int64) bool { return ending[id] })
+		return f.NonUnique && freesValues || slices.ContainsFunc(f.BeatenBy, mayYield)
+	}
+}
+
+// markOutdated notes the gone files that must be read if they come back: those
+// that this plan would read if it could, and those whose path another takes.
+func (p *Plan) markOutdated(again func(record.File) bool) {
+	taken := make(map[string]bool, len(p.Read))
+	for _, f := range p.Read {
+		taken[f.Path] = true
+	}
+	for i := range p.Keep {
+		if f := &p.Keep[i]; f.State == record.Gone && (taken[f.Path] || again(*f)) {
+			f.Outdated = true
+		}
 	}
 }
 

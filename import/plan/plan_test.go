@@ -20,6 +20,7 @@ func file(id int64, path, content string, edits ...func(*record.File)) record.Fi
 
 func touched(f *record.File)   { f.Stamp += " later" }
 func nonUnique(f *record.File) { f.NonUnique = true }
+func outdated(f *record.File)  { f.Outdated = true }
 func gone(f *record.File)      { f.State = record.Gone }
 func rewritten(f *record.File) { f.State, f.Digest = record.Rewritten, "" }
 
@@ -61,27 +62,32 @@ func TestMake(t *testing.T) {
 		{"gone", Recipe{}, "", files{a, b}, files{a}, "partition; read ; end [2]; hold "},
 		{"distrusted", Recipe{}, "why", files{a}, files{a}, "replace; read a#1; end [1]; hold "},
 		{"aggregate, same", Recipe{Whole: "sum"}, "", files{a, result}, files{a}, "unchanged; read ; end []; hold "},
-		{"aggregate, new", Recipe{Whole: "sum"}, "", files{a, result}, files{a, b}, "replace; read #11 a#1 b#10; end [1 3]; hold "},
+		{"aggregate, new", Recipe{Whole: "sum"}, "", files{a, result}, files{a, b}, "replace; read a#1 b#10 #11; end [1 3]; hold "},
 		{"database", Recipe{Database: true}, "", files{result}, nil, "replace; read #10; end [3]; hold "},
 		{"database with a cursor", Recipe{Database: true, Keyed: true, Cursor: true}, "", files{result}, nil, "increment; read #3; end []; hold "},
 		{"retained database", Recipe{Database: true, Keyed: true, HoldKeys: true}, "", files{result}, nil, "replace; read #10; end []; hold was#3"},
 
 		{"a loser rests", keyed, "", files{file(1, "a", "A", beatenBy(2)), b}, files{a, b, file(0, "c", "C")}, "merge; read c#10; end []; hold "},
 		{"a loser returns", keyed, "", files{file(1, "a", "A", beatenBy(2)), b}, files{a}, "merge; read a#1; end [1 2]; hold "},
-		{"another's loser rests", keyed, "", files{file(1, "a", "A", beatenBy(7)), b}, files{a}, "merge; read ; end [2]; hold "},
+		{"another's loser rests", keyed, "", files{file(1, "a", "A", beatenBy(7)), b, file(7, "c", "C")}, files{a, file(0, "c", "C")}, "merge; read ; end [2]; hold "},
 		{"anyone's loser returns", keyed, "", files{file(1, "a", "A", beatenBy(Anyone)), b}, files{a}, "merge; read a#1; end [1 2]; hold "},
 		{"non-unique, added last", Recipe{}, "", files{file(1, "a", "A", nonUnique)}, files{a, b}, "append; read b#10; end []; hold "},
 		{"non-unique, added first", Recipe{}, "", files{file(2, "b", "B", nonUnique)}, files{a, b}, "append; read a#10 b#2; end [2]; hold "},
 		{"non-unique, keyed", keyed, "", files{file(1, "a", "A", nonUnique)}, files{a, b}, "merge; read a#1 b#10; end [1]; hold "},
 
-		{"retained", retain, "", files{a, b}, files{b}, "append; read ; end []; hold gone#1"},
+		{"retained", retain, "", files{a, b}, files{b}, "unchanged; read ; end []; hold gone#1"},
 		{"retained through a replace", retain, "why", files{file(1, "a", "A", gone), b}, files{b}, "replace; read b#2; end [2]; hold gone#1"},
 		{"back as it was", retain, "", files{file(1, "a", "A", gone)}, files{file(0, "a", "A", touched)}, "unchanged; read ; end []; hold "},
 		{"back with other content", retain, "", files{file(1, "a", "A", gone)}, files{file(0, "a", "Z")}, "append; read a#10; end []; hold gone#1"},
 		{"renamed", retain, "", files{a}, files{file(0, "z", "A")}, "partition; read z#10; end [1]; hold "},
 		{"renamed, path read", Recipe{HoldFiles: true, ReadsPath: true}, "", files{a}, files{file(0, "z", "A")}, "append; read z#10; end []; hold gone#1"},
 		{"keys left behind", keyedRetain, "", files{a}, files{file(0, "a", "Z")}, "merge; read a#10; end []; hold was#1"},
-		{"left behind, then gone", keyedRetain, "", files{file(4, "a", "Y", rewritten), a}, nil, "merge; read ; end []; hold gone#1 gone#4"},
+		{"left behind, then gone", keyedRetain, "", files{file(4, "a", "Y", rewritten), a}, nil, "unchanged; read ; end []; hold gone#1 gone#4"},
+		{"back after a replace", keyedRetain, "", files{file(1, "a", "A", gone, outdated)}, files{a}, "merge; read a#10; end [1]; hold "},
+		{"renamed over another", retain, "", files{a, file(2, "b", "longer")}, files{file(0, "b", "A")}, "partition; read b#10; end [1 2]; hold "},
+		{"rotated", keyedRetain, "", files{a}, files{file(0, "a", "longer"), file(0, "z", "A")}, "merge; read a#11 z#10; end [1]; hold "},
+		{"a retained winner's loser returns", keyedRetain, "", files{file(1, "a", "A", beatenBy(7)), file(7, "aa", "C", gone), b}, files{a, file(0, "b", "Z")},
+			"merge; read a#1 b#10; end [1]; hold gone#7 was#2"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			in := Input{Recipe: c.recipe, Afresh: c.afresh, Known: c.known, NextID: 10}

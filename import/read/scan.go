@@ -233,6 +233,20 @@ func (s *Scan) Layout() Layout {
 	return l
 }
 
+// Covering returns the scan's Layout, widened to hold what was read with an earlier
+// one. Where files may lack columns, it also has those that only the earlier one has.
+func (s *Scan) Covering(earlier Layout) Layout {
+	l := s.Layout()
+	for _, was := range earlier.Columns {
+		if at, found := s.current().find(was.Name); found {
+			l.Columns[at].Target = l.Columns[at].Covering(was.Target)
+		} else if s.unites() && !was.FromPath && !was.Open {
+			l.Columns = append(l.Columns, was)
+		}
+	}
+	return l
+}
+
 // ReadsPath reports whether any of those columns comes from a file's path.
 func (s *Scan) ReadsPath(projection []int) bool {
 	slots := s.current().slots
