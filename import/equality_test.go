@@ -43,7 +43,7 @@ var scenarios = []scenario{
 	{name: "union", options: "on_error: reject", query: "FROM read_csv('*.csv', union_by_name = true, filename = true)", drifts: true, modes: "append partition"},
 	{name: "computed", options: "on_error: reject", query: computed, drifts: true, modes: "append partition"},
 	{name: "unnest", rules: ", UNIQUE (id, part)", options: "on_error: reject", query: "SELECT id, v, n, unnest([1, 2, n]) AS part FROM read_csv('*.csv')", modes: "append partition"},
-	{name: "aggregate", options: "on_error: reject", query: "SELECT id, max(v) AS v, n, sum(amount) AS total FROM read_csv('*.csv') GROUP BY id, n"},
+	{name: "aggregate", options: "on_error: reject", query: "SELECT id, max(v) AS v, n, sum(amount) AS total FROM read_csv('*.csv') GROUP BY id, n ORDER BY ALL"},
 	{name: "unique", rules: ", UNIQUE (mail), UNIQUE (id, n)", options: "on_error: reject", query: allOf, modes: "append partition"},
 	{name: "unique warn", rules: ", UNIQUE (mail)", options: "on_error: warn", query: computed, modes: "append partition"},
 	{name: "key", options: "on_error: reject, key: id", query: allOf, modes: "merge"},

@@ -89,12 +89,12 @@ func (a *attempt) dropLostFiles(ctx context.Context) error {
 		return err
 	}
 	for file := range lost {
-		if retained, closed := heldRows(only(a.base, file), a.known); retained+closed > 0 {
+		if retained, closed := heldRows(a.base.Only(file), a.known); retained+closed > 0 {
 			return fmt.Errorf("%s%s is lost or damaged, and holds %s that exist nowhere else; restore it, or DROP TABLE %s FORCE",
 				a.Lake.DataPath(), file.Path, describeHeld(retained, closed), display(a.name))
 		}
 	}
-	a.readable = only(a.base, slices.DeleteFunc(slices.Clone(a.base.Files), func(f *lake.DataFile) bool { return lost[f] })...)
+	a.readable = a.base.Only(slices.DeleteFunc(slices.Clone(a.base.Files), func(f *lake.DataFile) bool { return lost[f] })...)
 	a.table.DropFiles(slices.Collect(maps.Keys(lost))...)
 	if a.rejects != nil {
 		lost, err = a.lostFiles(ctx, a.rejects)
@@ -106,17 +106,11 @@ func (a *attempt) dropLostFiles(ctx context.Context) error {
 func (j *job) lostFiles(ctx context.Context, t *lake.Table) (map[*lake.DataFile]bool, error) {
 	lost := map[*lake.DataFile]bool{}
 	for _, file := range t.Files {
-		if err := j.lease.Check(ctx, only(t, file)); errors.Is(err, lake.ErrUnusable) {
+		if err := j.lease.Check(ctx, t.Only(file)); errors.Is(err, lake.ErrUnusable) {
 			lost[file] = true
 		} else if err != nil {
 			return nil, err
 		}
 	}
 	return lost, nil
-}
-
-func only(t *lake.Table, files ...*lake.DataFile) *lake.Table {
-	part := *t
-	part.Files = files
-	return &part
 }

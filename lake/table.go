@@ -69,6 +69,13 @@ func (t *Table) RowsBySource() map[int64]int64 {
 	return rows
 }
 
+// Only returns the part of t that is in these files.
+func (t *Table) Only(files ...*DataFile) *Table {
+	part := *t
+	part.Files = files
+	return &part
+}
+
 // index returns where t has a version of file, or -1.
 func (t *Table) index(file *DataFile) int {
 	return slices.IndexFunc(t.Files, func(f *DataFile) bool { return f.Path == file.Path })

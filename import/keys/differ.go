@@ -99,7 +99,7 @@ func (t *Table) findDiffering(ctx context.Context, listing Listing, table *lake.
 }
 
 func (t *Table) hold(ctx context.Context, table *lake.Table, ended positions, held *Source) error {
-	rows, err := t.rows(ctx, table, lake.Selection{Rows: func(f *lake.DataFile) []uint64 { return ended[f] }})
+	rows, err := t.rows(ctx, table, ended.selection())
 	if err != nil {
 		return err
 	}

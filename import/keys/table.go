@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"math/bits"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,9 +44,12 @@ type Table struct {
 	Base    *lake.Table // nil on a first import
 	Draft   *lake.Draft
 	Lease   *lake.Lease
-	DB      *engine.DB
 	Log     *rules.Log
 	Now     time.Time
+
+	DB, WorkerDB *engine.DB // one with threads of its own, and one without
+	Threads      int
+	TempDir      func() string
 
 	Redeclared bool // held rows may not break a new UNIQUE
 	Reranked   bool // nor lose their keys under a new key or cursor
@@ -123,37 +127,36 @@ func (t *Table) createSources(ctx context.Context) error {
 // of the user's can collide. Where the table has other columns than the draft,
 // lost names one whose value does not survive.
 func (t *Table) rows(ctx context.Context, from *lake.Table, s lake.Selection) (string, error) {
-	s.Provenance = true
-	query, release, err := t.Lease.Select(ctx, t.DB, from, s)
-	if err != nil {
-		return "", err
+	rows, release, err := t.rowsOn(ctx, t.DB, from, s)
+	if err == nil {
+		t.releases = append(t.releases, release)
 	}
-	t.releases = append(t.releases, release)
+	return rows, err
+}
+
+func (t *Table) rowsOn(ctx context.Context, db *engine.DB, from *lake.Table, s lake.Selection) (string, func(), error) {
+	s.Provenance = true
+	query, release, err := t.Lease.Select(ctx, db, from, s)
+	if err != nil {
+		return "", nil, err
+	}
 	values, lost := t.project(from.Columns)
 	return fmt.Sprintf("(SELECT %s AS file, %s AS pos, %s AS source, %s AS line, %s AS lost, %s FROM (%s))",
 		column.QuoteName(lake.FileColumn), column.QuoteName(lake.RowColumn), column.QuoteName(lake.SourceColumn),
-		column.QuoteName(lake.LineColumn), lost, values, query), nil
+		column.QuoteName(lake.LineColumn), lost, values, query), release, nil
 }
 
 func isCurrent(source int64) bool { return source != Closed }
 
-// current returns the draft as it stands, and a subquery of its rows that are not closed.
-func (t *Table) current(ctx context.Context) (*lake.Table, string, error) {
-	table := t.Draft.Table()
-	rows, err := t.rows(ctx, table, lake.Selection{Sources: isCurrent})
-	return table, rows, err
+// ranked returns a subquery of the chosen rows, with the rank of their sources.
+func (t *Table) ranked(ctx context.Context, table *lake.Table, chosen positions) (string, error) {
+	rows, err := t.rows(ctx, table, chosen.selection())
+	return rows + " JOIN sources USING (source)", err
 }
 
 // written returns the part of a table that this import wrote.
 func written(table *lake.Table) *lake.Table {
-	part := *table
-	part.Files = nil
-	for _, f := range table.Files {
-		if f.New {
-			part.Files = append(part.Files, f)
-		}
-	}
-	return &part
+	return table.Only(slices.DeleteFunc(slices.Clone(table.Files), func(f *lake.DataFile) bool { return !f.New })...)
 }
 
 // list spells columns for the subqueries of rows, each by a format with one or
@@ -200,8 +203,8 @@ func (p positions) add(file *lake.DataFile, row int64) {
 	p[file][row/64] |= 1 << (row % 64)
 }
 
-func (p positions) has(file *lake.DataFile, row int64) bool {
-	return p[file] != nil && p[file][row/64]&(1<<(row%64)) != 0
+func (p positions) selection() lake.Selection {
+	return lake.Selection{Rows: func(f *lake.DataFile) []uint64 { return p[f] }}
 }
 
 func (p positions) deleteFrom(ctx context.Context, draft *lake.Draft) error {

@@ -17,34 +17,32 @@ func (t *Table) enforceUnique(ctx context.Context) error {
 	if len(t.Recipe.Rules.Uniques) == 0 {
 		return nil
 	}
-	table, rows, err := t.current(ctx)
-	if err != nil {
-		return err
-	}
+	table, suspects := t.Draft.Table(), positions{}
 	w := uniqueWalk{Table: t, log: t.Log.Writer(), losers: positions{}, listed: map[*Source]bool{}}
-	var conditions, values []string
-	for i, columns := range t.Recipe.Rules.Uniques {
-		condition, err := t.suspects(ctx, fmt.Sprint("repeated_", i), columns, table, rows, !t.Redeclared)
+	var values []string
+	for _, columns := range t.Recipe.Rules.Uniques {
+		some, err := t.repeats(ctx, table, columns, !t.Redeclared, suspects)
 		if err != nil {
 			return err
 		}
-		if condition != "" {
-			conditions = append(conditions, condition)
+		if some {
 			w.rules = append(w.rules, uniqueRule{columns: columns})
 			values = append(values, fmt.Sprintf("CASE WHEN %s THEN dense_rank() OVER (ORDER BY %s) END, %s",
 				t.list(columns, "%s IS NOT NULL", " AND "), t.list(columns, "%s", ", "), t.spelled(columns)))
 		}
 	}
-	if len(conditions) == 0 {
+	if len(w.rules) == 0 {
 		return nil
+	}
+	rows, err := t.ranked(ctx, table, suspects)
+	if err != nil {
+		return err
 	}
 	for _, s := range t.Sources {
 		w.listed[s] = s.File.NonUnique && t.Recipe.OnError == recipe.Warn
 	}
-	err = t.each(ctx, table, fmt.Sprintf(`
-		SELECT file, pos, source, line, %s, %s
-		FROM (FROM %s WHERE %s) JOIN sources USING (source)
-		ORDER BY rank, line, file, pos`, t.spelledRow(), strings.Join(values, ", "), rows, strings.Join(conditions, " OR ")), w.visit)
+	err = t.each(ctx, table, fmt.Sprintf("SELECT file, pos, source, line, %s, %s FROM %s ORDER BY rank, line, file, pos",
+		t.spelledRow(), strings.Join(values, ", "), rows), w.visit)
 	if err = errors.Join(err, w.log.Close()); err != nil {
 		return err
 	}

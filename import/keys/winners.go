@@ -9,50 +9,24 @@ import (
 	"landfall/import/plan"
 	"landfall/import/rules"
 	"landfall/lake"
-	"landfall/lake/column"
 )
 
 // maxBeatenBy is how many winners a file lists before it says plan.Anyone.
 const maxBeatenBy = 64
-
-// suspects returns a condition that every row passes which shares its values in
-// these columns with another, or "" if there is no such row. Comparing hashes
-// is far cheaper than sorting rows, and the few false alarms do no harm.
-func (t *Table) suspects(ctx context.Context, name string, columns []string, table *lake.Table, rows string, onlyNew bool) (string, error) {
-	hash, present := "hash("+t.list(columns, "%s", ", ")+")", t.list(columns, "%s IS NOT NULL", " AND ")
-	query := fmt.Sprintf("SELECT %s AS h FROM %s WHERE %s GROUP BY h HAVING count(*) > 1", hash, rows, present)
-	if added := written(table); onlyNew && added.Rows() < table.Rows()/8 {
-		addedRows, err := t.rows(ctx, added, lake.Selection{Sources: isCurrent})
-		if err != nil {
-			return "", err
-		}
-		query = fmt.Sprintf("SELECT %s AS h FROM %s WHERE %s", hash, addedRows, present)
-	}
-	if err := t.conn.Exec(ctx, "CREATE TEMP TABLE "+name+" AS "+query); err != nil {
-		return "", err
-	}
-	var condition string
-	err := t.conn.Each(ctx, "FROM "+name+" LIMIT 1", func(column.Batch) error {
-		condition = hash + " IN (FROM " + name + ")"
-		return nil
-	})
-	return condition, err
-}
 
 // pickWinners leaves one row per key.
 func (t *Table) pickWinners(ctx context.Context) error {
 	if t.Recipe.Key == nil {
 		return nil
 	}
-	table, rows, err := t.current(ctx)
+	table, suspects := t.Draft.Table(), positions{}
+	if some, err := t.repeats(ctx, table, t.Recipe.Key, !t.Rekeyed, suspects); err != nil || !some {
+		return err
+	}
+	rivals, err := t.ranked(ctx, table, suspects)
 	if err != nil {
 		return err
 	}
-	repeated, err := t.suspects(ctx, "repeated_keys", t.Recipe.Key, table, rows, !t.Rekeyed)
-	if err != nil || repeated == "" {
-		return err
-	}
-	rivals := fmt.Sprintf("(FROM %s WHERE %s) JOIN sources USING (source)", rows, repeated)
 	key, cursor := t.list(t.Recipe.Key, "%s", ", "), "0::INTEGER"
 	if t.Recipe.Cursor != "" {
 		cursor = t.list([]string{t.Recipe.Cursor}, "%s", "")
