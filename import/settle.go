@@ -52,7 +52,10 @@ func (a *attempt) settle(ctx context.Context) error {
 		}
 	}
 	defer a.waiting.Discard()
-	return a.log.FillRaws(ctx, a.lease, a.engine, a.reopen)
+	if err := a.log.FillRaws(ctx, a.lease, a.engine, a.reopen); err != nil {
+		return err
+	}
+	return a.log.Reconcile(ctx, a.lease, a.engine, a.usedEngine, func(id int64) *rules.Origin { return &a.sources[id].Origin })
 }
 
 // counts reports whether a file is part of the source, or is taken to be.

@@ -3,6 +3,7 @@ package importer
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -81,9 +82,23 @@ func (a *attempt) prepare(ctx context.Context, serial bool) (q prepared, err err
 	q.sql = sql
 	q.result, err = q.conn.Describe(ctx, sql)
 	if refusal, ok := errors.AsType[*engine.Error](err); ok && refusal.Offset >= 0 {
-		err = &parser.Error{Offset: original(refusal.Offset), Message: refusal.Message}
+		err = &parser.Error{Offset: original(refusal.Offset), Message: refusal.Message, Hint: a.valueless(refusal.Message)}
 	}
 	return q, err
+}
+
+// valueless explains a refusal of text, if the query names a column that is text
+// only for lack of values.
+func (a *attempt) valueless(refusal string) (hint string) {
+	names := parser.Identifiers(a.text)
+	for _, f := range a.feeds {
+		for _, c := range f.scan.Layout().Columns {
+			if c.Open && !c.Declared && slices.Contains(names, strings.ToLower(c.Name)) && strings.Contains(refusal, "VARCHAR") {
+				return fmt.Sprintf("the column %s has no values yet, so it is text; give it a type, as in types = {%s: 'BIGINT'}", c.Name, column.QuoteText(c.Name))
+			}
+		}
+	}
+	return ""
 }
 
 // mayAddFloats reports whether the result may hold a sum of floating-point

@@ -34,17 +34,18 @@ func (l *Log) FillRaws(ctx context.Context, lease *lake.Lease, open func() (*eng
 	}
 	defer release()
 
-	f := filler{reopen: reopen, out: rejectBatch{draft: l.rejects}}
+	out := rejectBatch{draft: l.rejects}
+	f := filler{reopen: reopen, add: out.add}
 	defer f.closeFile()
 	query := fmt.Sprintf("SELECT %s, line, column_name, rule, value, raw, message, kept FROM (%s) ORDER BY 1, 2",
 		column.QuoteName(lake.SourceColumn), waiting)
 	err = db.Each(ctx, query, func(batch column.Batch) error { return f.fill(ctx, batch) })
-	return errors.Join(err, f.out.close())
+	return errors.Join(err, out.close())
 }
 
 type filler struct {
 	reopen Reopen
-	out    rejectBatch
+	add    func(Break) error
 	origin *Origin
 	raws   *read.Raws
 	line   int64
@@ -71,7 +72,7 @@ func (f *filler) fill(ctx context.Context, batch column.Batch) (err error) {
 			}
 			f.line = lines[row]
 		}
-		err = f.out.add(Break{
+		err = f.add(Break{
 			Origin: f.origin, Line: lines[row], Raw: f.raw,
 			Column: text(nameColumn, row), Rule: text(ruleColumn, row), Message: text(messageColumn, row),
 			Value: text(valueColumn, row), Null: batch.Columns[valueColumn].IsNull(row),
