@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/term"
 
+	_ "landfall/cmd/landfall/ballast"
 	"landfall/session"
 	"landfall/session/output"
 	"landfall/session/prompt"
