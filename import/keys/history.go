@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"landfall/lake"
 	"landfall/lake/column"
@@ -41,23 +40,22 @@ func (t *Table) closeEnded(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	equal := t.every("added.%[1]s IS NOT DISTINCT FROM ended.%[1]s", " AND ")
+	compared := t.compared()
+	equal := t.list(compared, "added.%[1]s IS NOT DISTINCT FROM ended.%[1]s", " AND ")
 	validFrom := fmt.Sprint("c", len(t.Columns))
 
 	err = t.write(ctx, fmt.Sprintf(`
 		SELECT source, line, lost, %[1]s, least(ended.since, added.%[2]s), NULL::TIMESTAMPTZ
 		FROM %[3]s AS added
 		LEFT JOIN (SELECT %[4]s, min(%[2]s) AS since FROM %[5]s GROUP BY ALL) AS ended ON %[6]s`,
-		t.every("added.%s", ", "), validFrom, added, t.every("%s", ", "), ended, equal))
+		t.every("added.%s", ", "), validFrom, added, t.list(compared, "%s", ", "), ended, equal))
 	if err != nil {
 		return err
 	}
-	// A row that closes along with a change of columns was not held before, so it
-	// may lose a column that the declaration drops.
 	err = t.write(ctx, fmt.Sprintf(`
-		SELECT %[1]d::BIGINT AS source, line, CASE WHEN lost IN (%[8]s) THEN lost END, %[2]s, %[3]s, greatest(%[3]s, %[4]s)
+		SELECT %[1]d::BIGINT AS source, line, lost, %[2]s, %[3]s, greatest(%[3]s, %[4]s)
 		FROM %[5]s AS ended WHERE NOT EXISTS (FROM %[6]s AS added WHERE %[7]s)`,
-		Closed, t.every("%s", ", "), validFrom, t.now(), ended, added, equal, t.quotedNames()))
+		Closed, t.every("%s", ", "), validFrom, t.now(), ended, added, equal))
 	if err != nil {
 		return err
 	}
@@ -65,12 +63,18 @@ func (t *Table) closeEnded(ctx context.Context) error {
 	return nil
 }
 
-func (t *Table) quotedNames() string {
-	names := make([]string, len(t.Columns))
-	for i, c := range t.Columns {
-		names[i] = column.QuoteText(c.Name)
+// compared returns the columns in which a row must differ to close. When one
+// leaves the table, any that arrives may be the same under a new name. Comparing
+// that would close every row, and without the value that it had.
+func (t *Table) compared() (names []string) {
+	before := t.Base.Columns[:len(t.Base.Columns)-len(t.Recipe.TableColumns(nil))]
+	leaves := slices.ContainsFunc(before, func(c column.Field) bool { return column.Index(t.Columns, c.Name) < 0 })
+	for _, c := range t.Columns {
+		if !leaves || t.Recipe.InKey(c.Name) || column.Index(before, c.Name) >= 0 {
+			names = append(names, c.Name)
+		}
 	}
-	return strings.Join(names, ", ")
+	return names
 }
 
 func (t *Table) carryClosed(ctx context.Context) error {
