@@ -59,9 +59,12 @@ type job struct {
 	progress *Progress
 	threads  int
 
-	mu      sync.Mutex
-	engines map[int]*engine.DB // by their threads
-	noticed map[string]bool
+	enginesMu sync.Mutex
+	engines   map[int]*engine.DB // by their threads
+	warming   sync.WaitGroup
+
+	noticedMu sync.Mutex
+	noticed   map[string]bool
 }
 
 func (im *Importer) newJob() *job {
@@ -84,6 +87,7 @@ func (im *Importer) startJob(ctx context.Context) (j *job, err error) {
 
 func (j *job) close() {
 	j.progress.Table.Store(nil)
+	j.warming.Wait()
 	for _, db := range j.engines {
 		if err := db.Close(); err != nil {
 			j.notice(fmt.Sprintf("could not remove temporary files: %v", err))
@@ -103,9 +107,21 @@ func (j *job) engine() (*engine.DB, error) { return j.engineWith(j.threads) }
 // through it go faster than when they hand their rows to the engine's threads.
 func (j *job) workerEngine() (*engine.DB, error) { return j.engineWith(1) }
 
+// engineFor is for queries over that many rows. With few, more threads save less
+// than a second engine costs to open.
+func (j *job) engineFor(rows int64) (*engine.DB, error) {
+	if rows < 200_000 {
+		return j.workerEngine()
+	}
+	return j.engine()
+}
+
+// warmUp opens engineFor(rows) in the background. Its user will meet any error.
+func (j *job) warmUp(rows int64) { j.warming.Go(func() { _, _ = j.engineFor(rows) }) }
+
 func (j *job) engineWith(threads int) (*engine.DB, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
+	j.enginesMu.Lock()
+	defer j.enginesMu.Unlock()
 	if db := j.engines[threads]; db != nil {
 		return db, nil
 	}
@@ -123,8 +139,8 @@ func (j *job) engineWith(threads int) (*engine.DB, error) {
 
 // notice tells the user something once, however many attempts come across it.
 func (j *job) notice(text string) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
+	j.noticedMu.Lock()
+	defer j.noticedMu.Unlock()
 	if j.Notice != nil && !j.noticed[text] {
 		j.noticed[text] = true
 		j.Notice(text)

@@ -64,17 +64,11 @@ func (a *attempt) counts(f record.File) bool {
 }
 
 func (a *attempt) keys() (*keys.Table, error) {
-	// For fewer rows than this, more threads save less than opening their engine costs.
-	const manyRows = 200_000
-	workerDB, err := a.workerEngine()
-	db := workerDB
-	if err == nil && a.accepted.Load()+currentRows(a.base) > manyRows {
-		db, err = a.engine()
-	}
+	db, err := a.engineFor(a.accepted.Load() + currentRows(a.base))
 	return &keys.Table{
 		Recipe: a.recipe, Columns: a.columns, Sources: a.sources, Base: a.readable, Draft: a.table,
 		Lease: a.lease, Log: a.log, Now: a.now,
-		DB: db, WorkerDB: workerDB, Threads: a.threads, TempDir: a.Lake.TempDir,
+		DB: db, WorkerEngine: a.workerEngine, Threads: a.threads, TempDir: a.Lake.TempDir,
 		Redeclared: a.redeclared, Rekeyed: a.rekeyed(),
 		Reranked:   a.rekeyed() || a.was != nil && !strings.EqualFold(a.was.Cursor, a.recipe.Cursor),
 		HadHistory: a.was != nil && a.was.History,

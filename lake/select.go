@@ -116,7 +116,10 @@ func (s Selection) hide(f *DataFile) (hidden bitmap, wanted bool) {
 
 func (f *DataFile) forEngine(local localPaths, hidden bitmap) engine.File {
 	ends := endsOf(f.Spans)
-	file := engine.File{Path: local[f.Path], Label: func(row int64) int64 { return f.Spans[ends.find(row)].Source }}
+	file := engine.File{Path: local[f.Path], Label: func(row int64) (int64, int64) {
+		span := ends.find(row)
+		return f.Spans[span].Source, ends[span]
+	}}
 	file.Rows, file.Named = f.Rows(), f.Checksum != 0 // only our own writer gives a checksum
 	if hidden != nil || f.hasDeletions() {
 		file.Deleted = func() ([]uint64, error) {

@@ -3,74 +3,99 @@ package keys
 import (
 	"context"
 	"fmt"
-	"math/bits"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"landfall/lake"
 	"landfall/lake/column"
+	"landfall/lake/engine"
 )
 
-// maxFilterBits bounds the filter of new rows' hashes, at 32 MB.
-const maxFilterBits = 1 << 28
-
-// repeats adds to found every current row that shares its values in these columns
-// with another, and now and then one that does not. Comparing hashes is far
-// cheaper than sorting rows, and usually leaves few or none to sort. With onlyNew,
-// the old rows are known to differ from each other.
-func (t *Table) repeats(ctx context.Context, table *lake.Table, columns []string, onlyNew bool, found positions) (some bool, err error) {
-	wanted := func(uint64) bool { return true }
-	if added := written(table); onlyNew && added.Rows() < table.Rows()/8 {
-		if wanted, err = t.filterOf(ctx, added, columns); err != nil || wanted == nil {
-			return false, err
+// suspects returns a subquery, with the rank of their sources, of every current row
+// that shares its values in one of these sets of columns with another, and of a
+// few that do not. It is "" if there is none. Comparing hashes is far cheaper than
+// sorting rows, and usually leaves few to sort. With onlyNew, only the values of
+// this import's rows are in doubt.
+func (t *Table) suspects(ctx context.Context, table *lake.Table, onlyNew bool, sets ...[]string) (rows string, err error) {
+	switch added := written(table); {
+	case onlyNew && added.Rows() == 0:
+		return "", nil
+	case onlyNew && added.Rows() < table.Rows()/8:
+		rows, err = t.sharingWith(ctx, table, added, sets)
+	default:
+		found := positions{}
+		for _, columns := range sets {
+			if err := t.findRepeats(ctx, table, columns, found); err != nil {
+				return "", err
+			}
 		}
+		if len(found) == 0 {
+			return "", nil
+		}
+		rows, err = t.rows(ctx, table, found.selection())
+	}
+	return rows + " JOIN sources USING (source)", err
+}
+
+func (t *Table) hashOf(columns []string) (hash, present string) {
+	return "hash(" + t.list(columns, "%s", ", ") + ")", t.list(columns, "%s IS NOT NULL", " AND ")
+}
+
+// sharingWith looks for the values of a few rows among many, in one scan. A Bloom
+// filter of their hashes costs a quarter of a join, and has a bound on its memory.
+func (t *Table) sharingWith(ctx context.Context, table, few *lake.Table, sets [][]string) (string, error) {
+	conditions := make([]string, len(sets))
+	for i, columns := range sets {
+		filter := engine.NewHashFilter(few.Rows())
+		err := t.hashes(ctx, t.DB, few, columns, func(_, _ int, _ []int64, hashes []uint64) error {
+			filter.Add(hashes)
+			return nil
+		})
+		if err != nil {
+			return "", err
+		}
+		hash, _ := t.hashOf(columns)
+		var release func()
+		conditions[i], release = t.DB.Passes(filter, hash)
+		t.releases = append(t.releases, release)
+	}
+	rows, err := t.rows(ctx, table, lake.Selection{Sources: isCurrent})
+	return fmt.Sprintf("(FROM %s WHERE %s)", rows, strings.Join(conditions, " OR ")), err
+}
+
+// findRepeats adds to found the rows whose hash of these columns another has too.
+func (t *Table) findRepeats(ctx context.Context, table *lake.Table, columns []string, found positions) error {
+	db, err := t.WorkerEngine()
+	if err != nil {
+		return err
 	}
 	numbers := numberRows(table)
 	spool := newSpool(t.TempDir, numbers.total(), t.Threads)
 	defer spool.close()
-	err = t.hashes(ctx, table, columns, func(worker, file int, rows []int64, hashes []uint64) error {
+	err = t.hashes(ctx, db, table, columns, func(worker, file int, rows []int64, hashes []uint64) error {
 		for i, hash := range hashes {
-			if wanted(hash) {
-				if err := spool.add(worker, hash, numbers[file]+rows[i]); err != nil {
-					return err
-				}
+			if err := spool.add(worker, hash, numbers[file]+rows[i]); err != nil {
+				return err
 			}
 		}
 		return nil
 	})
 	if err != nil {
-		return false, err
+		return err
 	}
-	err = spool.repeated(ctx, func(row int64) {
+	return spool.repeated(ctx, func(row int64) {
 		file := numbers.file(row)
 		found.add(table.Files[file], row-numbers[file])
-		some = true
 	})
-	return some, err
-}
-
-// filterOf returns a test that the hashes of a table's rows pass, and few others
-// do. It is nil if the table has no rows.
-func (t *Table) filterOf(ctx context.Context, table *lake.Table, columns []string) (func(hash uint64) bool, error) {
-	if table.Rows() == 0 {
-		return nil, nil
-	}
-	size := uint64(1) << bits.Len64(uint64(min(64*table.Rows(), maxFilterBits-1)))
-	filter := make([]uint64, size/64)
-	err := t.hashes(ctx, table, columns, func(_, _ int, _ []int64, hashes []uint64) error {
-		for _, hash := range hashes {
-			atomic.OrUint64(&filter[hash&(size-1)/64], 1<<(hash%64))
-		}
-		return nil
-	})
-	return func(hash uint64) bool { return filter[hash&(size-1)/64]>>(hash%64)&1 != 0 }, err
 }
 
 // hashes visits the current rows that have no NULL in these columns. Each worker
-// takes a file at a time, and runs its query itself.
-func (t *Table) hashes(ctx context.Context, table *lake.Table, columns []string, visit func(worker, file int, rows []int64, hashes []uint64) error) error {
+// takes a file at a time.
+func (t *Table) hashes(ctx context.Context, db *engine.DB, table *lake.Table, columns []string, visit func(worker, file int, rows []int64, hashes []uint64) error) error {
+	hash, present := t.hashOf(columns)
 	var taken atomic.Int64
 	workers, ctx := errgroup.WithContext(ctx)
 	for worker := range min(t.Threads, len(table.Files)) {
@@ -80,13 +105,12 @@ func (t *Table) hashes(ctx context.Context, table *lake.Table, columns []string,
 				if file >= len(table.Files) {
 					return nil
 				}
-				rows, release, err := t.rowsOn(ctx, t.WorkerDB, table.Only(table.Files[file]), lake.Selection{Sources: isCurrent})
+				rows, release, err := t.rowsOn(ctx, db, table.Only(table.Files[file]), lake.Selection{Sources: isCurrent})
 				if err != nil {
 					return err
 				}
-				query := fmt.Sprintf("SELECT pos, hash(%s) FROM %s WHERE %s",
-					t.list(columns, "%s", ", "), rows, t.list(columns, "%s IS NOT NULL", " AND "))
-				err = t.WorkerDB.Each(ctx, query, func(batch column.Batch) error {
+				query := fmt.Sprintf("SELECT pos, %s FROM %s WHERE %s", hash, rows, present)
+				err = db.Each(ctx, query, func(batch column.Batch) error {
 					return visit(worker, file, column.Values[int64](batch.Columns[0]), column.Values[uint64](batch.Columns[1]))
 				})
 				if release(); err != nil {

@@ -47,7 +47,8 @@ type Table struct {
 	Log     *rules.Log
 	Now     time.Time
 
-	DB, WorkerDB *engine.DB // one with threads of its own, and one without
+	DB           *engine.DB
+	WorkerEngine func() (*engine.DB, error) // runs a query on its caller's goroutine
 	Threads      int
 	TempDir      func() string
 
@@ -148,12 +149,6 @@ func (t *Table) rowsOn(ctx context.Context, db *engine.DB, from *lake.Table, s l
 
 func isCurrent(source int64) bool { return source != Closed }
 
-// ranked returns a subquery of the chosen rows, with the rank of their sources.
-func (t *Table) ranked(ctx context.Context, table *lake.Table, chosen positions) (string, error) {
-	rows, err := t.rows(ctx, table, chosen.selection())
-	return rows + " JOIN sources USING (source)", err
-}
-
 // written returns the part of a table that this import wrote.
 func written(table *lake.Table) *lake.Table {
 	return table.Only(slices.DeleteFunc(slices.Clone(table.Files), func(f *lake.DataFile) bool { return !f.New })...)
@@ -241,7 +236,8 @@ func (r row) number(i int) int64 { return r.batch.Columns[4+i].(*array.Int64).Va
 func (r row) text(i int) string {
 	return strings.Clone(r.batch.Columns[4+i].(*array.String).Value(r.at))
 }
-func (r row) null(i int) bool { return r.batch.Columns[4+i].IsNull(r.at) }
+func (r row) bytes(i int) []byte { return r.batch.Columns[4+i].(*array.Binary).Value(r.at) }
+func (r row) null(i int) bool    { return r.batch.Columns[4+i].IsNull(r.at) }
 
 func (t *Table) each(ctx context.Context, table *lake.Table, query string, visit func(row) error) error {
 	return t.conn.Each(ctx, query, func(batch column.Batch) error {

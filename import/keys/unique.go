@@ -17,26 +17,17 @@ func (t *Table) enforceUnique(ctx context.Context) error {
 	if len(t.Recipe.Rules.Uniques) == 0 {
 		return nil
 	}
-	table, suspects := t.Draft.Table(), positions{}
+	table := t.Draft.Table()
+	rows, err := t.suspects(ctx, table, !t.Redeclared, t.Recipe.Rules.Uniques...)
+	if err != nil || rows == "" {
+		return err
+	}
 	w := uniqueWalk{Table: t, log: t.Log.Writer(), losers: positions{}, listed: map[*Source]bool{}}
 	var values []string
 	for _, columns := range t.Recipe.Rules.Uniques {
-		some, err := t.repeats(ctx, table, columns, !t.Redeclared, suspects)
-		if err != nil {
-			return err
-		}
-		if some {
-			w.rules = append(w.rules, uniqueRule{columns: columns})
-			values = append(values, fmt.Sprintf("CASE WHEN %s THEN dense_rank() OVER (ORDER BY %s) END, %s",
-				t.list(columns, "%s IS NOT NULL", " AND "), t.list(columns, "%s", ", "), t.spelled(columns)))
-		}
-	}
-	if len(w.rules) == 0 {
-		return nil
-	}
-	rows, err := t.ranked(ctx, table, suspects)
-	if err != nil {
-		return err
+		w.rules = append(w.rules, uniqueRule{columns: columns})
+		values = append(values, fmt.Sprintf("CASE WHEN %s THEN dense_rank() OVER (ORDER BY %[2]s) END, concat_ws(', ', %[2]s)",
+			t.list(columns, "%s IS NOT NULL", " AND "), t.list(columns, "%s", ", ")))
 	}
 	for _, s := range t.Sources {
 		w.listed[s] = s.File.NonUnique && t.Recipe.OnError == recipe.Warn

@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"landfall/import/plan"
 	"landfall/import/rules"
 	"landfall/lake"
+	"landfall/lake/column"
 )
 
 // maxBeatenBy is how many winners a file lists before it says plan.Anyone.
@@ -19,38 +21,50 @@ func (t *Table) pickWinners(ctx context.Context) error {
 	if t.Recipe.Key == nil {
 		return nil
 	}
-	table, suspects := t.Draft.Table(), positions{}
-	if some, err := t.repeats(ctx, table, t.Recipe.Key, !t.Rekeyed, suspects); err != nil || !some {
+	table := t.Draft.Table()
+	rivals, err := t.suspects(ctx, table, !t.Rekeyed, t.Recipe.Key)
+	if err != nil || rivals == "" {
 		return err
 	}
-	rivals, err := t.ranked(ctx, table, suspects)
-	if err != nil {
-		return err
-	}
-	key, cursor := t.list(t.Recipe.Key, "%s", ", "), "0::INTEGER"
-	if t.Recipe.Cursor != "" {
-		cursor = t.list([]string{t.Recipe.Cursor}, "%s", "")
-	}
-
+	// Sort keys are equal when their values are, and cost half of what a window does.
+	var lastKey, lastCursor []byte
+	var winner, last *Source
 	losers, tied := positions{}, false
 	err = t.each(ctx, table, fmt.Sprintf(`
-		SELECT file, pos, source, line, first_value(source) OVER best,
-			(lag(source) OVER best = source AND lag(%[3]s) OVER best IS NOT DISTINCT FROM %[3]s)::BIGINT
-		FROM %[1]s
-		WINDOW best AS (PARTITION BY %[2]s ORDER BY %[3]s DESC NULLS LAST, rank DESC, line, file, pos)
-		QUALIFY row_number() OVER best > 1`, rivals, key, cursor),
-		func(r row) error {
-			losers.add(r.file, r.pos)
-			tied = tied || r.number(1) == 1
-			return t.supersede(r, r.number(0))
+		SELECT file, pos, source, line, %s AS key, %s AS newness
+		FROM %s ORDER BY key, newness, rank DESC, line, file, pos`, t.sortKey(t.Recipe.Key...), t.sortKey(t.Recipe.Cursor), rivals),
+		func(r row) (err error) {
+			if bytes.Equal(r.bytes(0), lastKey) {
+				losers.add(r.file, r.pos)
+				tied = tied || r.source == last && bytes.Equal(r.bytes(1), lastCursor)
+				err = t.supersede(r, winner.ID)
+			} else {
+				winner, lastKey = r.source, append(lastKey[:0], r.bytes(0)...)
+			}
+			last, lastCursor = r.source, append(lastCursor[:0], r.bytes(1)...)
+			return err
 		})
 	if err == nil && tied {
-		err = t.rejectTies(ctx, table, rivals, key, cursor)
+		err = t.rejectTies(ctx, table, rivals)
 	}
 	if err != nil {
 		return err
 	}
 	return losers.deleteFrom(ctx, t.Draft)
+}
+
+// sortKey is SQL for bytes that sort as the columns do, greatest first and NULL
+// last. A name of "" is left out.
+func (t *Table) sortKey(names ...string) string {
+	var parts string
+	for _, name := range slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" }) {
+		format := "%s"
+		if t.Columns[column.Index(t.Columns, name)].Type.Kind == column.Interval {
+			format = "normalized_interval(%s)"
+		}
+		parts += t.list([]string{name}, format, "") + ", 'DESC NULLS LAST', "
+	}
+	return "create_sort_key(" + parts + "'', 'ASC NULLS LAST')" // without text, a short key comes as a number
 }
 
 func (t *Table) supersede(r row, winner int64) error {
@@ -74,7 +88,7 @@ func (t *Table) supersede(r row, winner int64) error {
 
 // rejectTies finds, among the losers, those that differ from a row of the same
 // file, key and cursor. Only this query reads the other columns.
-func (t *Table) rejectTies(ctx context.Context, table *lake.Table, rivals, key, cursor string) error {
+func (t *Table) rejectTies(ctx context.Context, table *lake.Table, rivals string) error {
 	advice := "add a column to the key, or a cursor that tells them apart"
 	if t.Recipe.Cursor != "" {
 		advice = "the cursor does not tell them apart"
@@ -85,7 +99,7 @@ func (t *Table) rejectTies(ctx context.Context, table *lake.Table, rivals, key, 
 		FROM (SELECT *, row(%[4]s) AS whole FROM %[1]s)
 		WINDOW tie AS (PARTITION BY %[2]s, %[3]s, source ORDER BY line, file, pos)
 		QUALIFY whole IS DISTINCT FROM first_value(whole) OVER tie
-		ORDER BY rank, line`, rivals, key, cursor, t.every("%s", ", "), t.spelledRow(), t.spelled(t.Recipe.Key)),
+		ORDER BY rank, line`, rivals, t.list(t.Recipe.Key, "%s", ", "), t.sortKey(t.Recipe.Cursor), t.every("%s", ", "), t.spelledRow(), t.spelled(t.Recipe.Key)),
 		func(r row) error {
 			if r.fresh() {
 				t.result.Superseded--

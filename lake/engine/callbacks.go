@@ -11,6 +11,7 @@ void landfallScan(void *info, void *chunk);
 void landfallNotTable(void *info);
 void landfallLive(void *info, void *input, void *output);
 void landfallLabel(void *info, void *input, void *output);
+void landfallFilter(void *info, void *input, void *output);
 void landfallRelease(void *cell);
 
 // What package mapping leaves out of duckdb.h.
@@ -101,11 +102,13 @@ func serve[Info any](info Info, extra unsafe.Pointer, setError func(Info, string
 }
 
 func (c *Conn) registerFunctions() error {
+	rowPlace := []column.Kind{column.Int64, column.Uint64, column.Int64} // table, file index, row
 	return errors.Join(
 		c.registerTableFunction(scanFunction, column.Int64, C.landfallScanBind),
 		c.registerTableFunction(notTableFunction, column.Varchar, C.landfallNotTable),
-		c.registerRowFunction(liveFunction, column.Boolean, C.landfallLive),
-		c.registerRowFunction(labelFunction, column.Int64, C.landfallLabel),
+		c.registerScalarFunction(liveFunction, column.Boolean, C.landfallLive, rowPlace...),
+		c.registerScalarFunction(labelFunction, column.Int64, C.landfallLabel, rowPlace...),
+		c.registerScalarFunction(filterFunction, column.Boolean, C.landfallFilter, column.Int64, column.Uint64),
 		c.registerChunkFunction(),
 	)
 }
@@ -127,11 +130,10 @@ func (c *Conn) registerTableFunction(name string, parameter column.Kind, bind un
 	return registered(name, mapping.RegisterTableFunction(c.handle, f))
 }
 
-// registerRowFunction adds a function of (table, file index, row).
-func (c *Conn) registerRowFunction(name string, result column.Kind, body unsafe.Pointer) error {
+func (c *Conn) registerScalarFunction(name string, result column.Kind, body unsafe.Pointer, parameters ...column.Kind) error {
 	f := mapping.CreateScalarFunction()
 	defer mapping.DestroyScalarFunction(&f)
-	for _, parameter := range []column.Kind{column.Int64, column.Uint64, column.Int64} {
+	for _, parameter := range parameters {
 		logical := logicalType(parameter.Type())
 		mapping.ScalarFunctionAddParameter(f, logical)
 		mapping.DestroyLogicalType(&logical)
@@ -217,6 +219,14 @@ func landfallLive(info, input, output unsafe.Pointer) {
 //export landfallLabel
 func landfallLabel(info, input, output unsafe.Pointer) {
 	serveRows(info, input, output, (*tableFile).label)
+}
+
+//export landfallFilter
+func landfallFilter(pointer, input, output unsafe.Pointer) {
+	info := mapping.FunctionInfo{Ptr: pointer}
+	serve(info, mapping.ScalarFunctionGetExtraInfo(info), mapping.ScalarFunctionSetError, func(db *DB) error {
+		return db.filterRows(mapping.DataChunk{Ptr: input}, mapping.Vector{Ptr: output})
+	})
 }
 
 func serveRows[T any](pointer, input, output unsafe.Pointer, f func(*tableFile, []int64, []T) error) {

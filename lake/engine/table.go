@@ -19,11 +19,11 @@ type Table struct {
 
 // File is one file of a Table. Its functions are called from DuckDB's threads.
 type File struct {
-	Path    string                   // absolute; never taken as a pattern
-	Rows    int64                    // for ordering joins; 0 if unknown
-	Named   bool                     // its columns also have the table's names
-	Deleted func() ([]uint64, error) // a set bit for each deleted row; called at most once; nil for none
-	Label   func(row int64) int64    // needed only for Extras.Label
+	Path    string                             // absolute; never taken as a pattern
+	Rows    int64                              // for ordering joins; 0 if unknown
+	Named   bool                               // its columns also have the table's names
+	Deleted func() ([]uint64, error)           // a set bit for each deleted row; called at most once; nil for none
+	Label   func(row int64) (label, end int64) // for Extras.Label; the rows up to end have it too
 }
 
 // Extras names BIGINT columns to add after a table's own. "" adds none.
@@ -145,8 +145,13 @@ func (f *tableFile) markLive(rows []int64, live []bool) error {
 }
 
 func (f *tableFile) label(rows, labels []int64) error {
+	var label, from, end int64
 	for i, row := range rows {
-		labels[i] = f.Label(row)
+		if row < from || row >= end {
+			label, end = f.Label(row)
+			from = row
+		}
+		labels[i] = label
 	}
 	return nil
 }

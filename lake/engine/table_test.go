@@ -29,7 +29,7 @@ func writeTable(t *testing.T, dir string) engine.Table {
 		must(t, conn.Exec(t.Context(), fmt.Sprintf(`COPY (SELECT {a: [i]} AS s, if(i = 10001, 'bad', i::VARCHAR) AS file_row_number, i AS file_index, 0 AS extra FROM range(%d, %d) t(i))
 			TO %s (ROW_GROUP_SIZE 2048, FIELD_IDS {file_index: 1, file_row_number: 2, s: {__duckdb_field_id: 3, a: {__duckdb_field_id: 4, element: 5}}, extra: 99})`,
 			i*10000, (i+1)*10000, column.QuoteText(path))))
-		table.Files = append(table.Files, engine.File{Path: path, Label: func(row int64) int64 { return int64(i)*10000 + row }})
+		table.Files = append(table.Files, engine.File{Path: path, Label: func(row int64) (int64, int64) { return int64(i)*10000 + row, row + 1 }})
 	}
 	return table
 }
