@@ -118,10 +118,10 @@ func runHistory(t *testing.T, s scenario, random *rand.Rand, taken map[string]bo
 		if random.IntN(10) == 0 {
 			revision++
 			outcomes, err = w.declare(s.declaration(revision, s.options))
-			if err == nil || !strings.Contains(err.Error(), "amount") {
+			if err == nil || !s.drifts || !strings.Contains(err.Error(), "amount") {
 				continue
 			}
-			revision-- // the files that are left lack that column, or give it too narrow a type
+			revision-- // the files that are left lack that column
 		}
 		outcomes, err = w.Import(t.Context(), []parser.TableName{tableT})
 	}

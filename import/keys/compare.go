@@ -25,7 +25,7 @@ func (t *Table) Compare(ctx context.Context, sources func(int64) bool) (missing,
 			FROM (
 				SELECT sum(n) AS n
 				FROM (SELECT 1 AS n, lost, %[1]s FROM %[2]s UNION ALL SELECT -1, lost, %[1]s FROM %[3]s)
-				GROUP BY lost, %[1]s)`, t.every("%s", ", "), want, have),
+				GROUP BY lost, %[1]s)`, t.every("%s"), want, have),
 			func(batch column.Batch) error {
 				missing, extra = column.Values[int64](batch.Columns[0])[0], column.Values[int64](batch.Columns[1])[0]
 				return nil

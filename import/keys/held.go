@@ -182,7 +182,8 @@ func (t *Table) project(from []column.Field) (values, lost string) {
 		list[i] = fmt.Sprintf("%s AS c%d", value, i)
 	}
 	for at, c := range from {
-		if !used[at] && !(t.HadHistory && (c.Name == recipe.ValidFrom || c.Name == recipe.ValidTo)) {
+		ofHistory := t.HadHistory && (c.Name == recipe.ValidFrom || c.Name == recipe.ValidTo)
+		if !used[at] && !ofHistory {
 			fmt.Fprintf(&losses, " WHEN %s IS NOT NULL THEN %s", column.QuoteName(c.Name), column.QuoteText(c.Name))
 		}
 	}

@@ -48,14 +48,14 @@ func (t *Table) closeEnded(ctx context.Context) error {
 		SELECT source, line, lost, %[1]s, least(ended.since, added.%[2]s), NULL::TIMESTAMPTZ
 		FROM %[3]s AS added
 		LEFT JOIN (SELECT %[4]s, min(%[2]s) AS since FROM %[5]s GROUP BY ALL) AS ended ON %[6]s`,
-		t.every("added.%s", ", "), validFrom, added, t.list(compared, "%s", ", "), ended, equal))
+		t.every("added.%s"), validFrom, added, t.list(compared, "%s", ", "), ended, equal))
 	if err != nil {
 		return err
 	}
 	err = t.write(ctx, fmt.Sprintf(`
 		SELECT %[1]d::BIGINT AS source, line, lost, %[2]s, %[3]s, greatest(%[3]s, %[4]s)
 		FROM %[5]s AS ended WHERE NOT EXISTS (FROM %[6]s AS added WHERE %[7]s)`,
-		Closed, t.every("%s", ", "), validFrom, t.now(), ended, added, equal))
+		Closed, t.every("%s"), validFrom, t.now(), ended, added, equal))
 	if err != nil {
 		return err
 	}

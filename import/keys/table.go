@@ -164,13 +164,13 @@ func (t *Table) list(names []string, format, separator string) string {
 	return strings.Join(parts, separator)
 }
 
-// every is list for all of the query's columns.
-func (t *Table) every(format, separator string) string {
+// every is list for all of the query's columns, with commas.
+func (t *Table) every(format string) string {
 	parts := make([]string, len(t.Columns))
 	for i := range parts {
 		parts[i] = fmt.Sprintf(format, fmt.Sprint("c", i))
 	}
-	return strings.Join(parts, separator)
+	return strings.Join(parts, ", ")
 }
 
 // spelled is SQL for a reject's value in these columns.
@@ -182,7 +182,7 @@ func (t *Table) spelled(names []string) string {
 func (t *Table) spelledRow() string {
 	for _, s := range t.Sources {
 		if s.Path == "" || s.Held() {
-			return "concat_ws(',', " + t.every("coalesce(%[1]s::VARCHAR, '')", ", ") + ")"
+			return "concat_ws(',', " + t.every("coalesce(%[1]s::VARCHAR, '')") + ")"
 		}
 	}
 	return "''"

@@ -26,8 +26,8 @@ func (t *Table) enforceUnique(ctx context.Context) error {
 	var values []string
 	for _, columns := range t.Recipe.Rules.Uniques {
 		w.rules = append(w.rules, uniqueRule{columns: columns})
-		values = append(values, fmt.Sprintf("CASE WHEN %s THEN dense_rank() OVER (ORDER BY %[2]s) END, concat_ws(', ', %[2]s)",
-			t.list(columns, "%s IS NOT NULL", " AND "), t.list(columns, "%s", ", ")))
+		values = append(values, fmt.Sprintf("CASE WHEN %s THEN dense_rank() OVER (ORDER BY %s) END, %s",
+			t.list(columns, "%s IS NOT NULL", " AND "), t.list(columns, "%s", ", "), t.spelled(columns)))
 	}
 	for _, s := range t.Sources {
 		w.listed[s] = s.File.NonUnique && t.Recipe.OnError == recipe.Warn

@@ -99,7 +99,7 @@ func (t *Table) rejectTies(ctx context.Context, table *lake.Table, rivals string
 		FROM (SELECT *, row(%[4]s) AS whole FROM %[1]s)
 		WINDOW tie AS (PARTITION BY %[2]s, %[3]s, source ORDER BY line, file, pos)
 		QUALIFY whole IS DISTINCT FROM first_value(whole) OVER tie
-		ORDER BY rank, line`, rivals, t.list(t.Recipe.Key, "%s", ", "), t.sortKey(t.Recipe.Cursor), t.every("%s", ", "), t.spelledRow(), t.spelled(t.Recipe.Key)),
+		ORDER BY rank, line`, rivals, t.list(t.Recipe.Key, "%s", ", "), t.sortKey(t.Recipe.Cursor), t.every("%s"), t.spelledRow(), t.spelled(t.Recipe.Key)),
 		func(r row) error {
 			if r.fresh() {
 				t.result.Superseded--

@@ -150,5 +150,6 @@ func (d *difference) addsLast() bool {
 		return true
 	}
 	after := func(f record.File) bool { return source.Compare(f.Path, d.added[0].Path) > 0 }
-	return !(len(d.same) > 0 && after(d.same[len(d.same)-1]) || slices.ContainsFunc(d.held, after) || slices.ContainsFunc(d.gone, after))
+	last := d.same[max(len(d.same)-1, 0):]
+	return !slices.ContainsFunc(slices.Concat(last, d.held, d.gone), after)
 }

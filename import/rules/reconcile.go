@@ -19,7 +19,8 @@ import (
 // did not convert was blamed again for being NULL. queried says that a query stood
 // between the reader and the rules.
 func (l *Log) Reconcile(ctx context.Context, lease *lake.Lease, open func() (*engine.DB, error), queried bool, origin func(source int64) *Origin) error {
-	if l.recipe.OnError != recipe.Warn || !l.broke(DuplicateKey) && !(queried && l.broke(read.CastMismatch) && l.broke(NotNull, Check)) {
+	judgedTwice := l.broke(DuplicateKey) || queried && l.broke(read.CastMismatch) && l.broke(NotNull, Check)
+	if l.recipe.OnError != recipe.Warn || !judgedTwice {
 		return nil
 	}
 	if err := l.rejects.Flush(); err != nil {
