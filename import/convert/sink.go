@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"landfall/lake/column"
+	"landfall/lake/column/fastutf8"
 )
 
 // Sink builds a column from the values of a typed file. One that the column
@@ -41,7 +42,7 @@ func (s *Sink) outOfRange() string { return "it is out of the range of " + s.Typ
 func (s *Sink) CheckText(from int) {
 	starts := s.Offsets[from:s.Rows]
 	splitsRune := func(at int32) bool { return int(at) < len(s.Data) && !utf8.RuneStart(s.Data[at]) }
-	if utf8.Valid(s.Data[s.Offsets[from]:]) && !slices.ContainsFunc(starts, splitsRune) {
+	if fastutf8.Valid(s.Data[s.Offsets[from]:]) && !slices.ContainsFunc(starts, splitsRune) {
 		return
 	}
 	for row := from; row < s.Rows; row++ {

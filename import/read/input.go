@@ -36,6 +36,7 @@ type input struct {
 	format.File
 	handle  source.Handle
 	closers []io.Closer
+	ahead   *aheadReader // nil unless a goroutine is reading handle
 
 	size     int64
 	counted  atomic.Int64
@@ -67,6 +68,9 @@ func (s *Scan) open(ctx context.Context, file source.File, how access) (*input, 
 	if kind := packing(file.Path); kind != "" && file.Size > 0 {
 		if opened.Stream, err = in.unpack(ctx, kind); err == nil && s.reader.Random {
 			opened.At, opened.Size, err = in.spool(opened.Stream)
+		} else if err == nil && file.Size > worthReadingAhead {
+			in.ahead = readAhead(opened.Stream)
+			opened.Stream, in.closers = in.ahead, append(in.closers, in.ahead)
 		}
 	}
 	if err == nil && s.reader.Text {
@@ -95,6 +99,13 @@ func (in *input) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := in.handle.ReadAt(p, offset)
 	in.count(int64(n))
 	return n, err
+}
+
+func (in *input) digest() (string, error) {
+	if in.ahead != nil {
+		_ = in.ahead.Close()
+	}
+	return in.handle.Digest()
 }
 
 // count reports progress, up to the file's size.

@@ -65,7 +65,7 @@ func (s *Scan) Start(ctx context.Context, projection []int) (*Pass, error) {
 
 func (p *Pass) finish(file int, in *input) (err error) {
 	if in.count(in.size); !p.walk.scan.NoDigests {
-		p.digests[file], err = in.handle.Digest()
+		p.digests[file], err = in.digest()
 	}
 	return err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
 	"landfall/lake/column"
+	"landfall/lake/column/fastutf8"
 )
 
 // load copies the rows r of values to the start of v.
@@ -100,7 +101,7 @@ func loadStrings(v mapping.Vector, kind column.Kind, values arrow.Array, r colum
 	offsets = offsets[r.From : r.To+1]
 	headers := slots[stringHeader](v, r.To-r.From)
 	all := data[offsets[0]:offsets[len(headers)]]
-	if kind != column.Blob && !utf8.Valid(all) {
+	if kind != column.Blob && !fastutf8.Valid(all) {
 		for i := range headers {
 			if value := data[offsets[i]:offsets[i+1]]; values.IsValid(r.From+i) && !utf8.Valid(value) {
 				return fmt.Errorf("the text %.40q is not UTF-8", value)

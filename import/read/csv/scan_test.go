@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
-	"unicode/utf8"
 
 	"landfall/import/convert"
 	"landfall/import/read/table"
@@ -102,20 +101,6 @@ func TestVectorsAgreeWithPortableCode(t *testing.T) {
 		expand(got, 7, gotCells)
 		if expandPortable(want, 7, wantCells); !slices.Equal(gotCells[:fields], wantCells[:fields]) {
 			t.Fatalf("cells of %q differ", text)
-		}
-	}
-}
-
-func TestUTF8AgreesWithTheLibrary(t *testing.T) {
-	r := seeded(t)
-	pieces := []string{"a", "é", "\u0800", "\ud7ff", "\ue000", "€", "\U00010000", "\U0010ffff", "\u0080"}
-	for range 200_000 {
-		text := randomText(r, pieces, 1+r.IntN(60))
-		for range r.IntN(3) {
-			text[r.IntN(len(text))] = byte(r.Uint32())
-		}
-		if text = text[:len(text)-r.IntN(2)]; validUTF8(text) != utf8.Valid(text) {
-			t.Fatalf("%q: got %v", text, validUTF8(text))
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"landfall/import/convert"
 	"landfall/import/read/table"
+	"landfall/lake/column/fastutf8"
 )
 
 // word is the width, in bytes of text, of a mask.
@@ -186,7 +187,7 @@ func (sp *splitter) Split() {
 			sp.undouble()
 		}
 	}
-	if !sp.ascii && !validUTF8(b.Data[convert.Pad:sp.end]) {
+	if !sp.ascii && !fastutf8.Valid(b.Data[convert.Pad:sp.end]) {
 		sp.faultEncoding()
 	}
 }

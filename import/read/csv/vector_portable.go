@@ -2,10 +2,7 @@
 
 package csv
 
-import "unicode/utf8"
-
 var (
-	classify  = classifyPortable
-	expand    = expandPortable
-	validUTF8 = utf8.Valid
+	classify = classifyPortable
+	expand   = expandPortable
 )
