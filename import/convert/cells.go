@@ -5,7 +5,10 @@
 // with Cells as that Target says, and reports the values that do not fit.
 package convert
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+)
 
 // Pad is how many bytes of Cells.Data come before the first value, and how much
 // capacity follows the last, so that values can be read a word at a time.
@@ -37,6 +40,15 @@ const (
 	Array
 	Opaque // an object whose keys cannot be the names of members, so that only JSON holds it
 )
+
+// FormOf returns the form of a value that a program spelled: Number if it has
+// a decimal point, which no reading may then take for a thousands mark.
+func FormOf(text []byte) Form {
+	if n, ok := parseNumber(text, '.', ""); ok && !n.code && bytes.IndexByte(text, '.') >= 0 {
+		return Number
+	}
+	return Plain
+}
 
 // Cells is some rows of one column, as text. Fill it with Append, or point
 // Data at a padded buffer, which many Cells may share, and add to Spans.

@@ -32,7 +32,11 @@ func (s *Survey) concludeOwn() Target {
 
 func (s *Survey) infer() Target {
 	target := Target{Type: column.Varchar.Type(), Reading: s.prior.Reading}
-	switch forms := s.facts.forms; {
+	forms := s.facts.forms
+	if forms.has(setOf(Plain)) { // it may spell a value of any of these forms
+		forms &^= setOf(String) | setOf(Number) | setOf(Bool)
+	}
+	switch {
 	case bits.OnesCount32(uint32(forms)) > 1 || forms == setOf(Opaque) || len(s.members) > mostMembers:
 		target.Type = column.JSON.Type()
 	case forms == setOf(Object) && len(s.members) == 0:
@@ -82,10 +86,10 @@ func (s *Survey) reading() Reading {
 		}
 		return r
 	}
-	point, comma := count(onlyPoint)+count(groupsComma), count(onlyComma)
+	point, comma := count(onlyPoint)+count(groupsComma), count(onlyComma)+count(address)
 	if r.Contested = point > 0 && comma > 0; comma > point {
 		r.Marks = DecimalComma
-	} else if point > 0 && count(groupsComma)+count(eitherMark) > 0 {
+	} else if point > 0 && (count(groupsComma)+count(eitherMark) > 0 || r.AmongCommas) {
 		r.Marks = DecimalPoint
 	}
 	return r
@@ -98,10 +102,16 @@ func (s *Survey) ambiguity() vote {
 		kind = s.scalarType().Kind
 	}
 	switch votes := s.facts.votes; {
-	case kind.IsNumber() && votes&(setOf(onlyPoint)|setOf(groupsComma)|setOf(onlyComma)|setOf(eitherMark)) == setOf(eitherMark):
-		return eitherMark
 	case hasDate(kind) && votes&(setOf(onlyDayFirst)|setOf(onlyMonthFirst)|setOf(eitherOrder)) == setOf(eitherOrder):
 		return eitherOrder
+	case !kind.IsNumber() || votes.has(setOf(onlyPoint)|setOf(groupsComma)|setOf(onlyComma)):
+		return noVote
+	case votes.has(setOf(address)):
+		return address
+	case votes.has(setOf(eitherMark)):
+		return eitherMark
+	case votes.has(setOf(likelyPoint)) && s.prior.Reading.AmongCommas:
+		return likelyPoint
 	default:
 		return noVote
 	}
@@ -130,11 +140,28 @@ type Remark struct {
 // Doubt returns why the column cannot be read, if it leaves two readings.
 func (s *Survey) Doubt() (Remark, bool) {
 	v := s.ambiguity()
-	remark := Remark{s.votes[v].place, s.votes[v].first, ambiguousMarks.reason(s.prior.Type)}
-	if v == eitherOrder {
-		remark.Reason = ambiguousOrder.reason(s.prior.Type)
+	lost := [voteCount]loss{eitherMark: ambiguousMarks, likelyPoint: ambiguousPoint, address: maybeAddress, eitherOrder: ambiguousOrder}[v]
+	return Remark{s.votes[v].place, s.votes[v].first, lost.reason(s.prior.Type)}, v != noVote
+}
+
+// ShowsCommas reports whether the column's numbers have decimal commas or dotted
+// thousands. Between semicolons, 1,234 is taken for one of them.
+func (s *Survey) ShowsCommas(semicolons bool) bool {
+	shown := s.facts.votes.has(setOf(onlyComma)) || semicolons && s.ambiguity() == eitherMark
+	return s.prior.Reading.Marks == DecimalComma || shown && s.commonest() == column.Double && !s.reading().Contested
+}
+
+// AmongCommas returns the survey as it is once another column ShowsCommas, or
+// nil if that can change nothing.
+func (s *Survey) AmongCommas() *Survey {
+	now := s.concludeOwn()
+	unsettled := s.prior.Open && (now.Type.Kind.IsNumber() || now.Open && s.infers()) || now.Type.Kind.IsInteger()
+	if !unsettled || now.Reading.Marks != PlainMarks || now.Reading.AmongCommas {
+		return nil
 	}
-	return remark, v != noVote
+	wary := *s
+	wary.prior.Reading.AmongCommas, wary.given.AmongCommas = true, true
+	return &wary
 }
 
 // Points returns a value such as 1.234 that is read as a decimal, if the column
@@ -185,6 +212,8 @@ func (s *Survey) dissent() (Remark, bool) {
 	case r.Marks == DecimalComma:
 		few = s.votes[onlyPoint]
 		few.merge(s.votes[groupsComma])
+	default:
+		few.merge(s.votes[address])
 	}
 	return Remark{few.place, few.first, "other values are spelled another way; declare a type and " + fix}, r.Contested
 }

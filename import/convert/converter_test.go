@@ -120,7 +120,7 @@ var kernelTypes = []string{"TINYINT", "UINTEGER", "BIGINT", "DECIMAL(4,1)", "DEC
 func checkKernels(t *testing.T, values ...string) {
 	cells := cellsOf(values...)
 	for _, sql := range kernelTypes {
-		for i, reading := range []Reading{{}, {}, {Marks: DecimalPoint, Order: MonthFirst}, {Marks: DecimalComma, Order: DayFirst}} {
+		for i, reading := range []Reading{{}, {}, {Marks: DecimalPoint, Order: MonthFirst}, {Marks: DecimalComma, Order: DayFirst}, {Contested: true}, {AmongCommas: true}} {
 			target := Target{Type: typeNamed(t, sql), Reading: reading, Declared: i > 0}
 			slow := NewConverter(target)
 			slow.kernel = nil
@@ -202,7 +202,8 @@ func TestInference(t *testing.T) {
 		"0.1234567890123456789": "DECIMAL(38,19)", "9007199254740993|0.00001": "DECIMAL(38,5)", "9007199254740993|1e300": "VARCHAR",
 		"0042|1": "VARCHAR", "+4712345678": "VARCHAR", "9223372036854775808": "VARCHAR", "4.2|4.2.7": "VARCHAR",
 		"1,234": "VARCHAR", "1,234|1,5": "DECIMAL(18,3)", "1,234|1.5": "DECIMAL(18,1)", "1.234|1.234.567": "BIGINT",
-		"1.5|1,5": "VARCHAR", "1 250,50": "DECIMAL(18,2)", "1,2,3": "VARCHAR",
+		"1.5|1,5": "VARCHAR", "1 250,50": "DECIMAL(18,2)", "1,2,3": "VARCHAR", "1.741e+08|2,5": "VARCHAR",
+		"192.168.100.200": "VARCHAR", "192.168.100.200|1.5": "VARCHAR", "192.168.100.200|1.500.000": "BIGINT",
 		"2025-01-31|2025/01/31|31 Jan 2025|31.01.2025": "DATE", "03/04/2025": "VARCHAR", "03/04/2025|13/04/2025": "DATE",
 		"13/04/2025|04/13/2025": "VARCHAR", "2025-02-30": "VARCHAR", "09:00:00": "TIME", "2025-01-31|2025-01-31 09:00": "TIMESTAMP",
 		"2025-01-31T09:00:00Z": "TIMESTAMPTZ", "2025-01-31T09:00:00Z|2025-01-31 09:00:00": "VARCHAR", "2025-01-31 09:00:00.123456789": "VARCHAR",
@@ -242,7 +243,7 @@ func checkGuess(t *testing.T, prior Target, values []string, sampled int) {
 
 func TestAWrongGuessIsAlwaysNoticed(t *testing.T) {
 	r := seededRandom(t)
-	priors := []Target{Inferred(Reading{}), Inferred(Reading{}), Declared(column.Double.Type()), Declared(column.Timestamp.Type()), {Type: column.Int64.Type()}}
+	priors := []Target{Inferred(Reading{}), Inferred(Reading{}), Inferred(Reading{AmongCommas: true}), Declared(column.Double.Type()), Declared(column.Timestamp.Type()), {Type: column.Int64.Type()}}
 	for i := range 50_000 {
 		checkGuess(t, priors[i%len(priors)], []string{randomValue(r), randomValue(r), randomValue(r)}[:2+i%2], 1)
 	}

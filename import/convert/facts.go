@@ -2,6 +2,7 @@ package convert
 
 import (
 	"bytes"
+	"net/netip"
 
 	"landfall/lake/column"
 )
@@ -23,6 +24,7 @@ const (
 	onlyComma        // 1,5
 	eitherMark       // 1,234
 	likelyPoint      // 1.234, which is plain unless a value says otherwise
+	address          // 192.168.100.200, which is a number only if others are spelled so
 	onlyDayFirst
 	onlyMonthFirst
 	eitherOrder
@@ -211,6 +213,8 @@ func (f *facts) addNumeral(text []byte, prior *Target) (vote, bool) {
 		return likelyPoint, true
 	case byPoint == byComma:
 		return noVote, byPoint
+	case byComma && isAddress(text):
+		return address, true
 	case byComma:
 		return onlyComma, true
 	case hasComma:
@@ -218,6 +222,14 @@ func (f *facts) addNumeral(text []byte, prior *Target) (vote, bool) {
 	default:
 		return onlyPoint, true
 	}
+}
+
+func isAddress(text []byte) bool {
+	if bytes.Count(text, []byte(".")) != 3 {
+		return false
+	}
+	_, err := netip.ParseAddr(string(text))
+	return err == nil
 }
 
 func momentKind(text []byte, r *Reading, declared bool) (column.Kind, vote) {

@@ -16,12 +16,13 @@ type kernel func(t text, spans []Span, slots []byte, rest []int32) []int32
 
 func kernelFor(target Target) kernel {
 	r := target.Reading
-	if r.Contested && (r.Marks != PlainMarks || r.Order != NoOrder) {
-		return nil
-	}
 	switch kind := target.Type.Kind; {
+	case r.Contested && (r.Marks != PlainMarks || r.Order != NoOrder):
+		return nil
 	case kind.IsInteger():
 		return integerKernel(kind, r.Marks)
+	case kind.IsNumber() && r.doubtsBothMarks():
+		return nil
 	case kind == column.Decimal && target.Type.Scale <= 18:
 		return newDecimals(target).convert
 	case kind == column.Double:

@@ -21,6 +21,8 @@ const (
 	hasTime
 	noSuchDate
 	ambiguousMarks
+	ambiguousPoint
+	maybeAddress
 	otherMarks
 	ambiguousOrder
 	otherOrder
@@ -45,6 +47,10 @@ func (l loss) reason(t column.Type) string {
 		return "the calendar has no such date"
 	case ambiguousMarks:
 		return "its mark could be for decimals or for thousands; " + marksFix
+	case ambiguousPoint:
+		return "its point could be for decimals or, as other numbers have a decimal comma, for thousands; set decimal_separator = '.' or thousands = '.'"
+	case maybeAddress:
+		return "it could be an IP address or a number; for a number, set thousands = '.'"
 	case otherMarks:
 		return "the column's numbers have another decimal mark; set decimal_separator and thousands to choose"
 	case ambiguousOrder:

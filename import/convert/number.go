@@ -39,9 +39,11 @@ func parseNumber(text []byte, mark byte, extra string) (n number, ok bool) {
 	}
 	rest, whole := n.takeDigits(text)
 	n.code = n.code || whole > 1 && text[0] == '0'
+	ungrouped := len(rest)
 	if len(rest) > 3 && rest[0] != mark && whole > 0 && whole <= 3 && text[0] != '0' {
 		rest = n.takeGroups(rest, thousandsMark(rest, extra))
 	}
+	grouped := len(rest) < ungrouped
 	if len(rest) > 0 && rest[0] == mark {
 		rest, n.places = n.takeDigits(rest[1:])
 		n.code = n.code || n.places == 0
@@ -50,7 +52,7 @@ func parseNumber(text []byte, mark byte, extra string) (n number, ok bool) {
 	shift := 0
 	if len(rest) > 0 {
 		shift, n.scientific = parseExponent(rest)
-		ok = ok && n.scientific
+		ok = ok && n.scientific && !grouped // the point of 1.741e+08 marks no thousands
 	}
 	n.exponent += shift - n.places
 	n.places = max(0, n.places-shift)

@@ -150,6 +150,6 @@ func (t text) scientific(from, to uint32, m marks) (digits uint64, places int32,
 	if sign == '-' {
 		exponent = -exponent
 	}
-	digits, written, ok := t.numeral(from, to-4, m)
+	digits, written, ok := t.numeral(from, to-4, marks{decimal: m.decimal})
 	return digits, int32(written) - exponent, ok
 }

@@ -20,19 +20,26 @@ func (r *Reading) parseNumber(text []byte) (number, loss) {
 		mark, other = other, mark
 	}
 	n, ok := parseNumber(text, mark, r.Thousands)
-	if ok && (r.Marks != PlainMarks && !r.Contested || bytes.IndexByte(text, other) < 0) {
+	if ok && !r.doubtsBothMarks() && (r.Marks != PlainMarks || bytes.IndexByte(text, other) < 0) {
 		return n, noLoss
 	}
-	switch _, otherwise := parseNumber(text, other, r.Thousands); {
-	case ok && otherwise:
-		return n, ambiguousMarks
-	case ok:
+	switch rival, otherwise := parseNumber(text, other, r.Thousands); {
+	case ok && (!otherwise || rival.exponent == n.exponent):
 		return n, noLoss
+	case ok && bytes.IndexByte(text, ',') < 0:
+		return n, ambiguousPoint
+	case ok:
+		return n, ambiguousMarks
 	case otherwise:
 		return n, otherMarks
 	default:
 		return n, unreadable
 	}
+}
+
+// doubtsBothMarks reports whether neither 1,234 nor 1.234 may convert.
+func (r *Reading) doubtsBothMarks() bool {
+	return r.Contested || r.AmongCommas && r.Marks == PlainMarks
 }
 
 // ordered puts a moment's day and month in the column's order.

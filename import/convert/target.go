@@ -33,6 +33,9 @@ type Reading struct {
 	// Contested means that some values spoke for the other reading, so that a
 	// value which could be read both ways does not convert.
 	Contested bool `json:",omitempty"`
+	// AmongCommas means that other columns have decimal commas, so that with
+	// PlainMarks a value such as 1.234 could be read both ways.
+	AmongCommas bool `json:",omitempty"`
 
 	Thousands       string `json:",omitempty"` // one more thousands mark
 	DateFormat      string `json:",omitempty"` // as for strptime

@@ -25,6 +25,7 @@ type Call struct {
 	reader     *reader // nil if the files' extension must tell
 	options    format.Options
 	reading    convert.Reading
+	decimal    string            // decimal_separator
 	encoding   encoding.Encoding // nil for UTF-8
 	types      []column.Field    // without names if they go by position
 	allVarchar bool
@@ -139,7 +140,7 @@ func (c *Call) setText(name, value string) (err error) {
 	case "timestampformat":
 		c.reading.TimestampFormat, err = convert.CheckFormat(value)
 	case "decimal_separator":
-		if o.DecimalSeparator = value; value != "." && value != "," {
+		if c.decimal = value; value != "." && value != "," {
 			return errors.New("it must be '.' or ','")
 		}
 	case "thousands":
@@ -181,7 +182,7 @@ func (c *Call) setEncoding(name string) (err error) {
 func (c *Call) combine() error {
 	o, r := &c.options, &c.reading
 	switch {
-	case o.DecimalSeparator != "" && o.DecimalSeparator == r.Thousands:
+	case c.decimal != "" && c.decimal == r.Thousands:
 		return errors.New("decimal_separator and thousands must differ")
 	case o.Delim != "" && (o.Quote == nil && strings.Contains(o.Delim, `"`) || o.Quote != nil && *o.Quote != "" && strings.Contains(o.Delim, *o.Quote)):
 		return errors.New("delim and quote must differ")
@@ -189,9 +190,9 @@ func (c *Call) combine() error {
 		return errors.New("read_fixed needs the width of each column, as in widths = [3, 10]")
 	case max(len(o.Names), len(o.Widths)) > column.MaxColumns:
 		return format.TooManyColumns()
-	case o.DecimalSeparator == "," || r.Thousands == ".":
-		r.Marks, o.DecimalSeparator = convert.DecimalComma, ","
-	case o.DecimalSeparator == "." || r.Thousands == ",":
+	case c.decimal == "," || r.Thousands == ".":
+		r.Marks = convert.DecimalComma
+	case c.decimal == "." || r.Thousands == ",":
 		r.Marks = convert.DecimalPoint
 	}
 	r.Order = cmp.Or(convert.OrderOf(r.DateFormat), convert.OrderOf(r.TimestampFormat))

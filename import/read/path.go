@@ -20,7 +20,8 @@ func (c *Call) constants(path string) []constant {
 	add := func(name, value string, null bool) {
 		constants = slices.DeleteFunc(constants, func(k constant) bool { return strings.EqualFold(k.name, name) })
 		k := constant{name: name}
-		if k.cells.Append([]byte(strings.ToValidUTF8(value, "\ufffd")), convert.Plain); null {
+		text := []byte(strings.ToValidUTF8(value, "\ufffd"))
+		if k.cells.Append(text, convert.FormOf(text)); null {
 			k.cells.Spans[0] = convert.Null
 		}
 		constants = append(constants, k)
@@ -46,9 +47,12 @@ func unescape(name string) string {
 
 // repeat returns the constant for that many rows, using the memory of room.
 func (k *constant) repeat(rows int, room *convert.Cells) *convert.Cells {
-	room.Data, room.Spans = k.cells.Data, room.Spans[:0]
+	room.Data, room.Spans, room.Forms = k.cells.Data, room.Spans[:0], room.Forms[:0]
 	for range rows {
 		room.Spans = append(room.Spans, k.cells.Spans[0])
+	}
+	for len(k.cells.Forms) > 0 && len(room.Forms) < rows {
+		room.Forms = append(room.Forms, k.cells.Forms[0])
 	}
 	return room
 }

@@ -50,6 +50,14 @@ func TestReadingsAreSettledOverAllFiles(t *testing.T) {
 			Rows: list{"2: 2025-06-25", "3: 2025-06-26", "4: NULL", "5: NULL"}, Problems: list{"another way", "first or second"},
 		},
 		{Name: "points among semicolons", Files: list{"a;b\n1.200;x\n"}, Rows: list{"2: 1.200|x"}, Notice: "thousands = '.'"},
+		{Name: "points among commas", Files: list{"a;b\n1.200;2,5\n"}, Columns: "a VARCHAR, b DECIMAL(18,1)", Rows: list{"2: 1.200|2.5"}, Notice: "thousands = '.'"},
+		{Name: "declared among commas", Files: list{"a;b\n1.200;1\n", "a;b\n7;1.234.567\n"}, Declared: amount, Err: "thousands = '.'"},
+		{Name: "sure points among commas", Files: list{"a;b\n1.200;2,5\n0.5;1\n"}, Rows: list{"2: 1.200|2.5", "3: 0.500|1.0"}},
+		{
+			Name: "marks in conflict", Files: list{"a;b\n1,5;x\n2,5;x\n3.5;x\n1,234;x\n1.234;x\n"}, Declared: amount,
+			Rows:     list{"2: 1.500|x", "3: 2.500|x", "4: NULL|x", "5: NULL|x", "6: NULL|x"},
+			Problems: list{"another decimal mark", "for thousands", "for thousands"},
+		},
 		{Name: "a stray", Files: list{"a\n1\n2\nn/a\n"}, Rows: list{"2: 1", "3: 2", "4: n/a"}, Notice: "'n/a' (file0, line 4)"},
 	})
 }

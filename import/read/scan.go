@@ -214,6 +214,12 @@ func (s *Scan) current() *schema {
 	return s.schema
 }
 
+func (s *Scan) replace(m *schema) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.schema = m
+}
+
 // Columns returns the columns, with their types as far as they are known.
 func (s *Scan) Columns() []column.Field {
 	slots := s.current().slots

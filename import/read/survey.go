@@ -165,9 +165,16 @@ func (s *Scan) guess(ctx context.Context) error {
 	err := s.sample(ctx, open, func(f *findings, chunks int) bool {
 		return chunks >= sampleChunks && f.rows >= sampleRows || chunks >= searchChunks && f.rows > 0
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		err = s.sampleDoubtful(ctx)
 	}
+	if err == nil && s.heedCommas() {
+		err = s.sampleDoubtful(ctx)
+	}
+	return err
+}
+
+func (s *Scan) sampleDoubtful(ctx context.Context) error {
 	doubtful := s.schema.columnsWhere(func(c slot) bool { return c.Open || c.survey.Undecided() })
 	if len(doubtful) == 0 {
 		return nil
@@ -177,6 +184,25 @@ func (s *Scan) guess(ctx context.Context) error {
 			return survey.Undecided() || chunks < searchChunks && survey.Conclude().Open
 		}) && chunks > sampleChunks
 	})
+}
+
+// heedCommas reopens the columns in which 1.234 would be a decimal, once another
+// column has decimal commas. It reports whether there were any.
+func (s *Scan) heedCommas() (reopened bool) {
+	m := s.current()
+	if !slices.ContainsFunc(m.slots, func(c slot) bool { return c.survey != nil && c.survey.ShowsCommas(s.semicolons.Load()) }) {
+		return false
+	}
+	m = m.clone()
+	for i := range m.slots {
+		if c := &m.slots[i]; c.survey != nil && !c.FromPath {
+			if wary := c.survey.AmongCommas(); wary != nil {
+				c.survey, c.Target, c.exact, reopened = wary, wary.Conclude(), false, true
+			}
+		}
+	}
+	s.replace(m)
+	return reopened
 }
 
 // sample surveys columns from the first row on, in whichever files have them.
@@ -256,6 +282,11 @@ func (s *Scan) Settle(ctx context.Context, projection []int) error {
 	if err := s.settle(ctx, names, trustNone); err != nil {
 		return err
 	}
+	if s.heedCommas() {
+		if err := s.settle(ctx, names, trustNone); err != nil {
+			return err
+		}
+	}
 	for _, c := range s.current().slots {
 		if names[fold(c.Name)] {
 			s.remarkOn(c)
@@ -287,8 +318,6 @@ func (s *Scan) settle(ctx context.Context, names map[string]bool, trusted func(s
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.schema = w.conclude(found, true)
+	s.replace(w.conclude(found, true))
 	return nil
 }

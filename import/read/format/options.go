@@ -12,8 +12,6 @@ type Options struct {
 	Nulls         []string // nullstr
 	Encoding      string   // already applied to Input.Stream
 
-	DecimalSeparator string // for formats that must spell a number as text
-
 	Sheet, Range string
 	RowTag       string
 	Widths       []int

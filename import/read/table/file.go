@@ -130,7 +130,7 @@ func (p *part) Next(want format.Want) (*format.Chunk, error) {
 		return nil, io.EOF
 	}
 	end := min(p.end, p.skip+maxCells/max(want.Width, len(p.file.columns)))
-	p.Cells = p.Cells[:p.written]
+	p.Cells, p.Forms = p.Cells[:p.written], p.Forms[:min(p.written, len(p.Forms))]
 	p.chunk = format.Chunk{Lines: p.chunk.Lines[:0], Faults: p.chunk.Faults[:0], Raw: p.raw}
 	p.rows, p.firsts = p.rows[:0], p.firsts[:0]
 	p.sortRecords(end)
@@ -228,12 +228,21 @@ func (p *part) admit(r *Record) bool {
 		return false
 	}
 	if len(cells) < end {
-		r.First, p.Cells = uint32(len(p.Cells)), append(p.Cells, cells...)
-		for range end - len(cells) {
-			p.Cells = append(p.Cells, convert.Null)
-		}
+		p.pad(r, end)
 	}
 	return true
+}
+
+// pad moves a record's cells to where NULLs can follow them, up to that many.
+func (p *part) pad(r *Record, width int) {
+	missing := width - int(r.Width)
+	if len(p.Forms) > 0 {
+		p.Forms = append(append(p.Forms, p.forms(*r)...), make([]convert.Form, missing)...)
+	}
+	r.First, p.Cells = uint32(len(p.Cells)), append(p.Cells, p.cells(*r)...)
+	for range missing {
+		p.Cells = append(p.Cells, convert.Null)
+	}
 }
 
 func counted(n int, noun string) string {
@@ -257,5 +266,10 @@ func (p *part) gather(cells *convert.Cells, at int) {
 			}
 		}
 	}
-	cells.Data, cells.Spans = p.Data, spans
+	cells.Data, cells.Spans, cells.Forms = p.Data, spans, cells.Forms[:0]
+	if len(p.Forms) > 0 {
+		for _, first := range p.firsts {
+			cells.Forms = append(cells.Forms, p.Forms[int(first)+at])
+		}
+	}
 }

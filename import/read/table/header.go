@@ -73,7 +73,20 @@ func (h *head) read(in format.Input) (l layout, skip int, err error) {
 		skip++
 	}
 	l, err = h.layOut(top, hasHeader, o.Names)
+	if err == nil && hasHeader && o.Header == nil && h.continuesHeader(top) && !declaresAny(in, l.columns) {
+		second := &h.Records[h.at[top+1]]
+		second.Fault = fmt.Sprintf("it looks like a second row of the header; set skip = %d to take its names, "+
+			"skip = %d with header = false and names to give your own, or header = true to keep it as data", second.Line-1, second.Line)
+	}
 	return l, skip, err
+}
+
+// declaresAny reports whether a declared type will refuse words in some column anyway.
+func declaresAny(in format.Input, columns []column.Field) bool {
+	return in.Declared != nil && slices.ContainsFunc(columns, func(f column.Field) bool {
+		t, declared := in.Declared(f.Name)
+		return declared && t.Kind != column.Varchar
+	})
 }
 
 func (h *head) fault(r Record, message string) error {

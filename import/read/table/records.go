@@ -9,6 +9,9 @@ import (
 	"landfall/import/convert"
 )
 
+// LongBlock is the size past which a Source need not put more than two records in a block.
+const LongBlock = 8 << 20
+
 // Record is one row of a Block.
 type Record struct {
 	Line         int64
@@ -21,6 +24,7 @@ type Record struct {
 type Block struct {
 	Data    []byte // padded as convert.Cells.Data is
 	Cells   []convert.Span
+	Forms   []convert.Form // beside Cells; empty if the format has none
 	Records []Record
 	Last    bool // the file ends with it
 
@@ -42,6 +46,13 @@ func (b *Block) cells(r Record) []convert.Span { return b.Cells[r.First:][:r.Wid
 
 func (b *Block) text(s convert.Span) []byte { return b.Data[s.From:s.To] }
 
+func (b *Block) forms(r Record) []convert.Form {
+	if len(b.Forms) == 0 {
+		return nil
+	}
+	return b.Forms[r.First:][:r.Width]
+}
+
 // Blank reports whether a record has nothing but spaces and separators.
 func (b *Block) Blank(r Record) bool { return r.Fault == "" && b.allBlank(b.cells(r)) }
 
@@ -60,5 +71,5 @@ func (b *Block) isQuoted(s convert.Span) bool {
 
 // Reset empties the block and keeps its memory.
 func (b *Block) Reset() {
-	b.Data, b.Cells, b.Records, b.Last = b.Data[:0], b.Cells[:0], b.Records[:0], false
+	b.Data, b.Cells, b.Forms, b.Records, b.Last = b.Data[:0], b.Cells[:0], b.Forms[:0], b.Records[:0], false
 }

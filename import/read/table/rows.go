@@ -11,7 +11,8 @@ import (
 // Row is one record of a RowReader.
 type Row struct {
 	Line  int64
-	Cells [][]byte // an empty cell is NULL
+	Cells [][]byte       // an empty cell is NULL
+	Forms []convert.Form // beside Cells, in every row or in none
 	Raw   []byte
 	Fault string // why it is malformed, if it is
 }
@@ -61,6 +62,9 @@ func (s *rowSource) Next(b *Block, atLeast, after int) error {
 		if row.Line > s.skip {
 			b.add(row)
 		}
+		if len(b.Data) > LongBlock {
+			atLeast = min(atLeast, 2)
+		}
 	}
 	s.held.Reset()
 	s.held.take(b, len(b.Records)-after)
@@ -85,14 +89,14 @@ func (b *Block) add(row Row) {
 		b.Data, b.Cells = b.Data[:size], b.Cells[:r.First]
 		return
 	}
-	b.Records = append(b.Records, r)
+	b.Records, b.Forms = append(b.Records, r), append(b.Forms, row.Forms[:min(len(row.Forms), int(r.Width))]...)
 }
 
 // take moves other's records, from that position on, to b.
 func (b *Block) take(other *Block, from int) {
 	var row Row
 	for _, r := range other.Records[from:] {
-		row = Row{Line: r.Line, Cells: row.Cells[:0], Raw: other.text(r.Raw), Fault: r.Fault}
+		row = Row{Line: r.Line, Cells: row.Cells[:0], Forms: other.forms(r), Raw: other.text(r.Raw), Fault: r.Fault}
 		for _, s := range other.cells(r) {
 			row.Cells = append(row.Cells, other.text(s))
 		}

@@ -88,6 +88,31 @@ func (h *head) namesFigures(top int) (names bool) {
 	return names
 }
 
+// continuesHeader reports whether the row under the header has words in place of
+// numbers and dates: as names under those of groups, or as units beside empty cells.
+func (h *head) continuesHeader(top int) bool {
+	if len(h.rows) < top+4 || h.rows[top+1].Fault != "" || h.hasFigure(h.rows[top+1]) {
+		return false
+	}
+	second, words := h.rows[top+1], 0
+	for at, class := range h.classes(top + 1) {
+		if class > convert.Words && convert.Classify(h.cell(second, at)) == convert.Words {
+			words++
+		}
+	}
+	return words > 0 && h.namesGroups(h.rows[top], h.used(second)) || words > 1 && words == h.filled(second) && words < h.used(h.rows[top])
+}
+
+// namesGroups reports whether some name among a row's first cells spans the next cell too.
+func (b *Block) namesGroups(r Record, cells int) bool {
+	for at := b.firstFilled(r) + 1; at < cells; at++ {
+		if name := b.cell(r, at); len(name) == 0 || bytes.Equal(name, b.cell(r, at-1)) {
+			return true
+		}
+	}
+	return false
+}
+
 func (b *Block) filled(r Record) (count int) {
 	for at := range int(r.Width) {
 		if len(b.cell(r, at)) > 0 {

@@ -97,7 +97,6 @@ func builtIn(id int) style {
 type numbers struct {
 	styles   []style
 	date1904 bool
-	point    string // the decimal separator, if one was asked for
 }
 
 func (n *numbers) style(index int) style {
@@ -124,15 +123,11 @@ func (n *numbers) appendNumber(dst, stored []byte, s style) []byte {
 			x = rounded
 		}
 	}
-	start, notation := len(dst), byte('f')
+	notation := byte('f')
 	if size := math.Abs(x); size >= 1e18 || size < 1e-9 {
 		notation = 'e'
 	}
-	dst = strconv.AppendFloat(dst, x, notation, -1, 64)
-	if n.point != "" {
-		dst = append(dst[:start], bytes.Replace(dst[start:], []byte("."), []byte(n.point), 1)...)
-	}
-	return dst
+	return strconv.AppendFloat(dst, x, notation, -1, 64)
 }
 
 // appendSerial spells a count of days to the millisecond, which is all that Excel keeps.

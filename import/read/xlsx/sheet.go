@@ -2,12 +2,14 @@ package xlsx
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
 	"strconv"
 
+	"landfall/import/convert"
 	"landfall/import/read/format"
 	"landfall/import/read/markup"
 	"landfall/import/read/table"
@@ -21,11 +23,10 @@ type sheet struct {
 	numbers numbers
 	area    area
 
-	at    position // of the last cell
-	row   table.Row
-	text  []byte // of the row's cells
-	cell  cell
-	marks []marks // by column of the area
+	at   position // of the last cell
+	row  table.Row
+	text []byte // of the row's cells
+	cell cell
 }
 
 // cell is a <c> element.
@@ -50,11 +51,6 @@ func (s *sheet) Next() (table.Row, error) {
 	}
 	if err := errors.Join(s.tokens.Drain(), s.strings.verify()); err != nil {
 		return table.Row{}, damaged(err)
-	}
-	for _, m := range s.marks {
-		if err := m.check(); err != nil {
-			return table.Row{}, err
-		}
 	}
 	return table.Row{}, io.EOF
 }
@@ -97,7 +93,7 @@ func attribute(element xml.StartElement, name string) string {
 }
 
 func (s *sheet) readRow() error {
-	s.row, s.text = table.Row{Line: s.at.row, Cells: s.row.Cells[:0], Raw: s.row.Raw[:0]}, s.text[:0]
+	s.row, s.text = table.Row{Line: s.at.row, Cells: s.row.Cells[:0], Forms: s.row.Forms[:0], Raw: s.row.Raw[:0]}, s.text[:0]
 	for {
 		token, err := s.tokens.RawToken()
 		if err != nil {
@@ -143,24 +139,14 @@ func (s *sheet) addCell(start xml.StartElement) error {
 		return markup.ErrTooLong
 	}
 	for len(s.row.Cells) < s.at.column-s.area.from.column {
-		s.row.Cells = append(s.row.Cells, nil)
+		s.row.Cells, s.row.Forms = append(s.row.Cells, nil), append(s.row.Forms, convert.Plain)
 	}
-	s.text, s.row.Cells = text, append(s.row.Cells, text[from:])
-	if s.numbers.point == "" {
-		s.watchMarks(len(s.row.Cells)-1, text[from:])
+	form := convert.Plain
+	if s.cell.kind == "n" {
+		form = convert.FormOf(text[from:])
 	}
+	s.text, s.row.Cells, s.row.Forms = text, append(s.row.Cells, text[from:]), append(s.row.Forms, form)
 	return nil
-}
-
-func (s *sheet) watchMarks(at int, text []byte) {
-	for len(s.marks) <= at {
-		s.marks = append(s.marks, marks{})
-	}
-	if kind := s.cell.kind; kind == "" || kind == "n" {
-		s.marks[at].addNumber(text)
-	} else {
-		s.marks[at].addText(text)
-	}
 }
 
 func (s *sheet) appendText(dst []byte, c *cell) ([]byte, error) {
@@ -168,7 +154,7 @@ func (s *sheet) appendText(dst []byte, c *cell) ([]byte, error) {
 		return dst, nil
 	}
 	switch c.kind {
-	case "", "n":
+	case "n":
 		return s.numbers.appendNumber(dst, c.value, s.numbers.style(c.style)), nil
 	case "s":
 		index, err := strconv.ParseInt(string(bytes.TrimSpace(c.value)), 10, 64)
@@ -190,7 +176,7 @@ func (s *sheet) appendText(dst []byte, c *cell) ([]byte, error) {
 }
 
 func (c *cell) read(tokens *markup.Decoder, start xml.StartElement) error {
-	*c = cell{kind: attribute(start, "t"), value: c.value[:0]}
+	*c = cell{kind: cmp.Or(attribute(start, "t"), "n"), value: c.value[:0]}
 	if style := attribute(start, "s"); style != "" {
 		c.style, _ = strconv.Atoi(style) // anything else is the default style
 	}

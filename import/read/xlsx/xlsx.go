@@ -72,7 +72,7 @@ func open(in format.Input) (format.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sheet{area: area, numbers: numbers{date1904: book.Properties.Date1904, point: in.Options.DecimalSeparator}}
+	s := &sheet{area: area, numbers: numbers{date1904: book.Properties.Date1904}}
 	if s.numbers.styles, err = a.styles(book.links.target("styles")); err != nil {
 		return nil, err
 	}

@@ -89,7 +89,13 @@ func TestValues(t *testing.T) {
 				formats(false, `[$-409]d\ mmm\ yyyy;@`, "h:mm AM/PM", "[h]:mm", `[Red]0.0 "days"`, "yyyy-mm-dd", "dd.mm.yy")),
 			Rows: []string{"2: 2025-03-14|18:00:00|36:00:00|45730|1900-02-28|2025-03-14 12:00:00"},
 		},
-		{Name: "numbers beside decimal commas", Files: commas, Err: "decimal_separator"},
+		{Name: "numbers beside decimal commas", Files: commas, Rows: []string{"2: 1.234", "3: 2.500"}},
+		{
+			Name:  "in another workbook",
+			Files: append(written(t, "A1", [][]any{{"a"}, {1.234}}, nil), written(t, "A1", [][]any{{"a"}, {"2,5"}, {"1.234"}}, nil)...),
+			Rows:  []string{"2: 1.234", "2: 2.500", "3: 1234.000"},
+		},
+		{Name: "beside two readings", Files: written(t, "A1", [][]any{{"a"}, {1.5}, {"1,234"}}, nil), Rows: []string{"2: 1.5", "3: 1,234"}, Notice: "thousands"},
 		{Name: "with the option", Files: commas, Options: "decimal_separator = ','", Rows: []string{"2: 1.234", "3: 2.500"}},
 		{
 			Name:  "the 1904 system",
