@@ -22,11 +22,19 @@ type parser struct {
 	at    int
 	line  int64
 	eof   bool // nothing follows data
+
+	dropped map[int64]int64 // as in source
 }
 
 // record adds the next record to the block, unless it is blank. It reports
-// false, and stays where it was, if data does not hold all of it.
+// false, and stays before the record, if data does not hold all of it.
 func (p *parser) record() bool {
+	if len(p.dropped) > 0 {
+		p.line += p.dropped[p.line]
+	}
+	for p.at < len(p.data) && p.data[p.at] == '\n' {
+		p.at, p.line = p.at+1, p.line+1
+	}
 	if p.at == len(p.data) {
 		return false
 	}

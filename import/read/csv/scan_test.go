@@ -74,6 +74,8 @@ func TestBlocksAgreeWithTheParser(t *testing.T) {
 		pieces := regular
 		if i%3 == 0 {
 			pieces = wild
+		} else if i%7 == 0 {
+			pieces = []string{"\"x\"y\r", "a\n", strings.Repeat("\n", 90), strings.Repeat(",\r", 90), strings.Repeat("\r\n", 90)}
 		}
 		checkScan(t, randomText(r, pieces, r.IntN(120)), 1+r.IntN(400), i%5 == 0)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 
 	"landfall/import/convert"
@@ -24,6 +25,8 @@ type source struct {
 	carry []byte // read, but in no block yet
 	eof   bool   // of in
 	line  int64  // of the first byte of carry
+
+	dropped map[int64]int64 // how many blank lines were taken out of the text, by the first of each run
 }
 
 func (s *source) Close() error { return nil }
@@ -61,11 +64,11 @@ func (s *source) Next(b *table.Block, atLeast, after int) (err error) {
 	b.Reset()
 	b.Splitter, sp.dialect = sp, &s.dialect
 	data := append(slices.Grow(b.Data, convert.Pad)[:convert.Pad], s.carry...)
-	for size := s.size; ; size = 2 * len(data) {
+	for size := s.size; ; size = max(2*len(data), s.size) {
 		if data, err = s.readTo(data, convert.Pad+size); err != nil {
 			return err
 		}
-		if b.Data = data; len(data) > 2*ordinary {
+		if b.Data = data; len(data) > table.LongBlock {
 			atLeast = min(atLeast, 2) // records this long must not all be held at once
 		}
 		end, line, err := s.cut(sp, atLeast, after)
@@ -74,19 +77,21 @@ func (s *source) Next(b *table.Block, atLeast, after int) (err error) {
 		}
 		if end > convert.Pad || b.Last {
 			sp.end, s.line = end, line
+			maps.DeleteFunc(s.dropped, func(first, _ int64) bool { return first < line })
 			s.keep(data[min(end, len(data)):])
 			return nil
 		}
-		if len(data) > 4*format.MaxRecord {
+		if data = b.Data; len(data) > 4*format.MaxRecord {
 			return fmt.Errorf("line %d: the next few rows take more than the limit of %d MB", s.line, 4*format.MaxRecord>>20)
 		}
 	}
 }
 
-// cut returns where the block ends and the line there, or no progress if it needs more data.
+// cut returns where the block ends and the line there, or no progress if it needs more
+// data. It then leaves in the block the text that is to be extended.
 func (s *source) cut(sp *splitter, atLeast, after int) (end int, line int64, err error) {
 	b := sp.block
-	if len(b.Data) <= max(4*s.size, ordinary) && s.isUsual(b.Data[convert.Pad:]) {
+	if len(b.Data) <= max(4*s.size, ordinary) && len(s.dropped) == 0 && s.isUsual(b.Data[convert.Pad:]) {
 		if end, lines, ok := sp.scan(s.eof, atLeast, after); ok {
 			sp.line, b.Last = s.line, s.eof
 			// A batch has a cost for each column, so wide tables get larger blocks.
@@ -96,11 +101,16 @@ func (s *source) cut(sp *splitter, atLeast, after int) (end int, line int64, err
 	}
 	sp.masks, sp.ascii = sp.masks[:0], false
 	b.Cells, b.Records = b.Cells[:0], b.Records[:0]
-	p := parser{dialect: &s.dialect, block: b, data: b.Data, at: convert.Pad, line: s.line, eof: s.eof}
-	for (p.at < convert.Pad+s.size || len(b.Records) < atLeast+after) && p.record() {
-		if last := len(b.Records) - 1; last >= 0 && b.Records[last].Raw.To-b.Records[last].Raw.From > format.MaxRecord {
-			return 0, 0, format.RecordTooLong(b.Records[last].Line)
+	p := parser{dialect: &s.dialect, block: b, data: b.Data, at: convert.Pad, line: s.line, eof: s.eof, dropped: s.dropped}
+	blanks := p // where those that follow the last record start
+	for found := 0; (p.at < convert.Pad+s.size || len(b.Records) < atLeast+after) && p.record(); {
+		if len(b.Records) == found {
+			continue
 		}
+		if last := b.Records[found]; last.Raw.To-last.Raw.From > format.MaxRecord {
+			return 0, 0, format.RecordTooLong(last.Line)
+		}
+		found, blanks = found+1, p
 	}
 	switch {
 	case s.eof && p.at == len(p.data):
@@ -115,8 +125,25 @@ func (s *source) cut(sp *splitter, atLeast, after int) (end int, line int64, err
 	case len(p.data)-p.at > format.MaxRecord+2:
 		return 0, 0, fmt.Errorf("%w; look there for a quote that is not closed", format.RecordTooLong(p.line))
 	default:
+		b.Data = s.withoutBlanks(&blanks, &p)
 		return 0, 0, nil
 	}
+}
+
+// withoutBlanks returns the text less the blank lines between two places, if
+// they are many, so that the records before them can wait for the next ones.
+func (s *source) withoutBlanks(from, to *parser) []byte {
+	if to.at-from.at < s.size {
+		return to.data
+	}
+	if s.dropped == nil {
+		s.dropped = map[int64]int64{}
+	}
+	s.dropped[from.line] = to.line - from.line
+	if before := &to.data[from.at-1]; *before == '\r' {
+		*before = '\n' // or a later LF might join it
+	}
+	return slices.Delete(to.data, from.at, to.at)
 }
 
 // keep puts back what follows a block. Much of it goes back into the stream, so
