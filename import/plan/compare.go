@@ -139,9 +139,11 @@ func (d *difference) arrivals(in Input) map[string]int {
 	return arrived
 }
 
-// endsRows reports whether some file may lose rows to the change itself.
+// endsRows reports whether some file may lose rows to the change itself. Of a
+// retained file only the landed rows stay, so a winner that broke UNIQUE is lost too.
 func (d *difference) endsRows(in Input) bool {
-	return len(d.changed)+len(d.renamed) > 0 || len(d.gone) > 0 && !in.HoldFiles
+	return len(d.changed)+len(d.renamed) > 0 ||
+		slices.ContainsFunc(d.gone, func(f record.File) bool { return !in.HoldFiles || in.Keyed && f.NonUnique })
 }
 
 // addsLast reports whether every added file comes after all that have rows.

@@ -133,7 +133,7 @@ func chooseMode(in Input, d difference, summary string) (Mode, string) {
 		return Unchanged, "nothing that it reads has changed"
 	case in.Whole != "":
 		return Replace, summary + ", and the recipe needs its whole input: " + in.Whole
-	case in.HoldFiles && len(d.added)+len(d.changed)+len(d.renamed) == 0:
+	case len(d.added) == 0 && !d.endsRows(in):
 		return Unchanged, summary + ", whose rows are retained"
 	case in.Keyed:
 		return Merge, summary + ", merged by key"
