@@ -24,6 +24,11 @@ func (s *Survey) concludeOwn() Target {
 			wanted = column.Double
 		}
 		target.Reading, target.Open = s.reading(), !s.facts.kinds.has(setOf(wanted))
+	case target.showsNoMarks():
+		r := s.reading()
+		if wider := s.facts.numbers(r.Marks).widen(target.Type); !wider.Equal(target.Type) && s.ambiguity() == noVote {
+			target.Type, target.Reading = wider, r
+		}
 	case s.learns():
 		target.Type = s.facts.point.widen(target.Type)
 	}
@@ -79,9 +84,9 @@ func (s *Survey) reading() Reading {
 	r, count := s.prior.Reading, func(v vote) int64 { return s.votes[v].count }
 	if hasDate(s.prior.Type.Kind) || s.infers() && !s.facts.kinds.has(setOf(column.Double)) {
 		day, month := count(onlyDayFirst), count(onlyMonthFirst)
-		if r.Contested = day > 0 && month > 0; month > day {
+		if r.Contested = day > 0 && month > 0 || count(dottedMonthFirst) > 0; month > day {
 			r.Order = MonthFirst
-		} else if day > 0 {
+		} else if day > 0 || r.Contested {
 			r.Order = DayFirst
 		}
 		return r
@@ -127,6 +132,9 @@ func (s *Survey) Undecided() bool {
 	}
 	if s.elements != nil && s.elements.Undecided() {
 		return true
+	}
+	if s.prior.showsNoMarks() { // values that other workers see may outvote these
+		return s.facts.votes.has(setOf(onlyComma) | setOf(eitherMark) | setOf(likelyPoint) | setOf(address))
 	}
 	return s.prior.Open && (s.ambiguity() != noVote || s.prior.Declared && s.reading().Contested)
 }

@@ -25,6 +25,7 @@ type Converter struct {
 	entries  [2]Cells // of a Map
 
 	guess     *Survey // what target was concluded from, while values may still overturn it
+	ownsGuess bool    // it is a copy, which most columns never need
 	surprised bool
 
 	rest     []int32
@@ -53,8 +54,7 @@ func (c *Converter) checkAgainst(s *Survey) {
 	if s.Fixed() {
 		return
 	}
-	own := *s
-	if c.guess = &own; c.target.Open {
+	if c.guess = s; c.target.Open {
 		c.kernel = nil // the first value is news
 	} else if s.infers() && hasDate(c.target.Type.Kind) && s.facts.forms == setOf(String) {
 		c.kernel = momentKernel(c.target, false)
@@ -65,11 +65,16 @@ func (c *Converter) checkAgainst(s *Survey) {
 			c.parts[i].checkAgainst(member)
 		}
 	case column.List:
-		if s.elements == nil {
-			own.element()
-		}
-		c.parts[0].checkAgainst(own.elements)
+		c.parts[0].checkAgainst(c.ownGuess().element())
 	}
+}
+
+// ownGuess returns the guess for changing, since other converters start from the same survey.
+func (c *Converter) ownGuess() *Survey {
+	if !c.ownsGuess {
+		c.guess, c.ownsGuess = new(*c.guess), true
+	}
+	return c.guess
 }
 
 // Surprised reports whether a value has shown the guess to be wrong, which
@@ -95,7 +100,7 @@ func (c *Converter) Convert(cells *Cells, b *column.Buffer) []Failure {
 		c.surprised = true
 	}
 	if c.guess != nil && !c.guess.facts.forms.hasAll(forms) {
-		c.guess.facts.forms |= forms
+		c.ownGuess().facts.forms |= forms
 		c.reconsider()
 	}
 	switch kind := c.target.Type.Kind; {
@@ -117,7 +122,7 @@ func (c *Converter) learn(cells *Cells, row int) {
 		return
 	}
 	before := c.guess.facts
-	if c.guess.addValue(cells.Text(row), cells.Form(row), Place{File: math.MaxInt}); c.guess.facts != before {
+	if c.ownGuess().addValue(cells.Text(row), cells.Form(row), Place{File: math.MaxInt}); c.guess.facts != before {
 		c.reconsider()
 	}
 }

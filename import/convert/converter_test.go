@@ -217,6 +217,7 @@ func TestInference(t *testing.T) {
 func TestAKnownNumberWidensOnlyIfItMust(t *testing.T) {
 	for _, c := range [][3]string{
 		{"BIGINT", "12.0", "BIGINT"}, {"BIGINT", "10.5|ten", "DECIMAL(18,1)"}, {"BIGINT", "0042|ten", "BIGINT"},
+		{"BIGINT", "1.200|2,5", "DECIMAL(18,1)"}, {"BIGINT", "1,234", "BIGINT"}, {"DECIMAL(18,1)", "2,55", "DECIMAL(18,1)"},
 		{"DECIMAL(18,2)", "1.5", "DECIMAL(18,2)"}, {"DECIMAL(18,2)", "0.123456", "DOUBLE"}, {"DECIMAL(18,2)", "12345678901234567", "DECIMAL(38,2)"},
 		{"DOUBLE", "1.5|0.1234567890123456789", "DECIMAL(38,19)"}, {"BIGINT", "9007199254740993|1e300", "BIGINT"},
 	} {

@@ -28,6 +28,7 @@ const (
 	onlyDayFirst
 	onlyMonthFirst
 	eitherOrder
+	dottedMonthFirst // 01.31.2025, which is no date, but casts doubt on 03.04.2025
 	voteCount
 )
 
@@ -111,6 +112,13 @@ type facts struct {
 	trueDates    bool // some dates could not be numbers, as 20250131 could
 }
 
+func (f *facts) numbers(marks Marks) numberFacts {
+	if marks == DecimalComma {
+		return f.comma
+	}
+	return f.point
+}
+
 func (f *facts) merge(g facts) {
 	f.forms, f.kinds, f.votes = f.forms|g.forms, f.kinds|g.kinds, f.votes|g.votes
 	f.trueDates = f.trueDates || g.trueDates
@@ -186,7 +194,7 @@ func (f *facts) addPlain(text []byte, form Form, prior *Target) (column.Kind, vo
 // addNumeral learns from text if it is a number in a reading that is still possible.
 func (f *facts) addNumeral(text []byte, prior *Target) (vote, bool) {
 	r := &prior.Reading
-	if !prior.Open || r.Marks != PlainMarks {
+	if !prior.Open && !prior.showsNoMarks() || r.Marks != PlainMarks {
 		n, lost := r.parseNumber(text)
 		if lost != noLoss || !prior.Declared && n.isIdentifier() {
 			return noVote, false
@@ -244,6 +252,8 @@ func momentKind(text []byte, r *Reading, declared bool) (column.Kind, vote) {
 	dayFirst := m.exists() && (!m.swappable || r.Order != MonthFirst)
 	monthFirst := m.swappable && r.Order != DayFirst && swapped.exists()
 	switch {
+	case !dayFirst && m.dotted && r.Order == NoOrder && swapped.exists():
+		return column.Varchar, dottedMonthFirst
 	case !dayFirst && !monthFirst:
 		return column.Varchar, noVote
 	case !m.swappable || r.Order != NoOrder:

@@ -45,7 +45,7 @@ func momentKernel(target Target, dotted bool) kernel {
 		}
 	}
 	m := &moments{
-		calendar: months(), order: r.Order, dotted: dotted,
+		calendar: months(), order: r.Order, dotted: dotted && !r.doubtsDots(),
 		zoned: target.Declared || kind == column.TimestampTZ, unzoned: target.Declared || kind == column.Timestamp,
 	}
 	if kind == column.Date {

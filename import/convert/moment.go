@@ -21,6 +21,7 @@ type moment struct {
 	hasDate, hasTime, hasOffset bool
 	iso                         bool
 	swappable                   bool // written as 03/04/2025, and read here with the day first
+	dotted                      bool // written as 03.04.2025, which is swappable only if the reading casts doubt on it
 }
 
 // scanner steps through a short value.
@@ -121,7 +122,9 @@ func (m *moment) takeDate(s *scanner) bool {
 		return lastSize == 2 && monthSize != 1 || mark != '.' && lastSize > 0 && lastSize <= 2
 	}
 	m.year, m.month, m.day = last, month, first
-	m.swappable = monthSize > 0 && mark != '.' && first != month
+	if monthSize > 0 && first != month {
+		m.swappable, m.dotted = mark != '.', mark == '.'
+	}
 	return lastSize == 4
 }
 

@@ -75,4 +75,9 @@ func (t Target) Equal(u Target) bool {
 		slices.EqualFunc(t.Parts, u.Parts, Target.Equal)
 }
 
+// showsNoMarks reports whether t was inferred from whole numbers, which fix no decimal mark.
+func (t *Target) showsNoMarks() bool {
+	return !t.Declared && t.Type.Kind == column.Int64 && t.Reading.Marks == PlainMarks
+}
+
 func hasDate(k column.Kind) bool { return k == column.Date || isInstant(k) }

@@ -59,7 +59,13 @@ func (r *Reading) parseMoment(text []byte) (m moment, formatted, ok bool) {
 		}
 	}
 	m, ok = parseMoment(text)
+	m.swappable = m.swappable || m.dotted && r.doubtsDots()
 	return m, false, ok
+}
+
+// doubtsDots reports whether a date such as 03.04.2025 may have its month first.
+func (r *Reading) doubtsDots() bool {
+	return r.Contested || r.Order == MonthFirst && (r.DateFormat != "" || r.TimestampFormat != "")
 }
 
 // formatParser holds the parts of a time of day until all are read.

@@ -49,6 +49,11 @@ func TestReadingsAreSettledOverAllFiles(t *testing.T) {
 			Name: "in conflict", Files: list{"a\n25/06/2025\n26/06/2025\n06/27/2025\n04/06/2025\n"}, Declared: date,
 			Rows: list{"2: 2025-06-25", "3: 2025-06-26", "4: NULL", "5: NULL"}, Problems: list{"another way", "first or second"},
 		},
+		{
+			Name: "dots in conflict", Files: list{"a\n25.06.2025\n01.31.2025\n03.04.2025\n"}, Declared: date,
+			Rows: list{"2: 2025-06-25", "3: NULL", "4: NULL"}, Problems: list{"another way", "first or second"},
+		},
+		{Name: "dots by a format", Options: "dateformat = '%m.%d.%Y'", Files: list{"a\n03.04.2025 10:00:00\n"}, Rows: list{"2: 2025-03-04 10:00:00"}},
 		{Name: "points among semicolons", Files: list{"a;b\n1.200;x\n"}, Rows: list{"2: 1.200|x"}, Notice: "thousands = '.'"},
 		{Name: "points among commas", Files: list{"a;b\n1.200;2,5\n"}, Columns: "a VARCHAR, b DECIMAL(18,1)", Rows: list{"2: 1.200|2.5"}, Notice: "thousands = '.'"},
 		{Name: "declared among commas", Files: list{"a;b\n1.200;1\n", "a;b\n7;1.234.567\n"}, Declared: amount, Err: "thousands = '.'"},

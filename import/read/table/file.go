@@ -215,7 +215,7 @@ func (p *part) admit(r *Record) bool {
 	case fault != "":
 	case len(cells) > column.MaxColumns+1:
 		fault = format.TooManyColumns().Error()
-	case len(cells) < l.least || len(cells) > l.most || !p.allBlank(cells[min(end, len(cells)):]):
+	case len(cells) < l.least || len(cells) > l.most || p.used(*r) > end:
 		fault = fmt.Sprintf("it has %s, but the table has %s", counted(len(cells)-l.lead, "field"), counted(len(l.columns), "column"))
 		if len(cells) > end && l.least > 0 {
 			fault += "; quote any value that holds the separator, or set delim"
