@@ -183,7 +183,7 @@ func (k *walker) next() (piece, error) {
 				continue
 			}
 			if problem := k.walk.start(f); problem != nil {
-				return piece{Chunk: &format.Chunk{}, file: f.index, problem: problem}, nil
+				return piece{Chunk: &format.Chunk{}, file: f.index, problem: problem}, nil //nolint:nilerr // the caller decides what it costs
 			}
 		case k.inPart:
 			chunk, err := k.part.Next(f.want)
