@@ -45,7 +45,7 @@ func (im *Importer) Bind(ctx context.Context, db *engine.DB, sql string) (*Bound
 		return b, err
 	}
 	q.files = source.Anywhere(im.Lake.Workspace())
-	b.undo.add(q.close)
+	b.undo.add(q.closeFiles)
 	// Not every statement has a shape. One that has none is taken to use every column.
 	known := q.analyze(ctx, func() (*engine.DB, error) { return db, nil }) == nil
 	if err := b.bindReaders(ctx, im.newJob(), db, q, known); err != nil {
@@ -95,7 +95,7 @@ func (b *Bound) probe(ctx context.Context, j *job, dataset string, p *parser.Pro
 	if err != nil {
 		return err
 	}
-	b.undo.add(q.close)
+	b.undo.add(q.closeFiles)
 	if err := q.attach(ctx, j.lease, db, dataset, tables, &b.undo); err != nil {
 		return err
 	}

@@ -79,7 +79,7 @@ func newLanding(ctx context.Context, g *group, c *catalog, stored *record.Table,
 	if l.query, err = newQuery(c, l.recipe.Source, l.recipe.Query); err != nil {
 		return nil, err
 	}
-	g.undo.add(l.query.close)
+	g.undo.add(l.closeFiles)
 	l.shape, l.volatile = l.past.Shape, l.past.Volatile
 	if l.redeclared {
 		if err := l.judge(ctx); err != nil {

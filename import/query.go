@@ -73,7 +73,7 @@ func (q *query) findReaders() (err error) {
 	return nil
 }
 
-func (q *query) close() {
+func (q *query) closeFiles() {
 	if q.files != nil {
 		q.files.Close()
 	}

@@ -46,8 +46,9 @@ func (r *aheadReader) fill(block []byte, from io.Reader) []byte {
 		block = make([]byte, aheadBlockBytes)
 	}
 	size := 0
-	for n := 0; size < cap(block) && r.err == nil; size += n {
-		n, r.err = from.Read(block[size:cap(block)])
+	for size < cap(block) && r.err == nil {
+		n, err := from.Read(block[size:cap(block)])
+		size, r.err = size+n, err
 	}
 	return block[:size]
 }
