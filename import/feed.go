@@ -13,27 +13,12 @@ import (
 	"landfall/import/read"
 	"landfall/import/rules"
 	"landfall/import/shape"
-	"landfall/import/source"
 	"landfall/lake/column"
 	"landfall/lake/engine"
 )
 
 // lineBits is how much of a traced row's origin is its line. The rest is its file.
 const lineBits = 40
-
-// A reading is one reader call, opened on the files that a plan reads. It
-// outlives an attempt, so that the next one knows the types and the columns used.
-type reading struct {
-	index   int
-	scan    *read.Scan
-	files   []source.File
-	used    []int // positions in scan.Columns, ascending
-	settled bool  // its types are exact, and no longer a guess
-}
-
-// errMoreColumns ends an attempt in which a second scan of a reader wants other
-// columns than the first. All scans must drop the same bad rows.
-var errMoreColumns = errors.New("the query uses more columns than were being read")
 
 // A feed is a reading within one attempt. Its first pass is the audited one: it
 // logs bad rows, and is read to the end even if the query stops early.

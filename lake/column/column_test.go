@@ -15,7 +15,7 @@ func TestParse(t *testing.T) {
 		"numeric(12, 2)":           "DECIMAL(12,2)",
 		"decimal(5)":               "DECIMAL(5,0)",
 		"character varying(9)[]":   "VARCHAR[]",
-		"timestamp with time zone": "TIMESTAMPTZ",
+		"timestamp(6) with time zone": "TIMESTAMPTZ",
 		`struct(a int, "b""," map(text, double precision[]))`: `STRUCT("a" INTEGER, "b""," MAP(VARCHAR, DOUBLE[]))`,
 	} {
 		got, err := Parse(sql)
@@ -23,7 +23,7 @@ func TestParse(t *testing.T) {
 			t.Errorf("Parse(%s) = %s, %v; want %s", sql, got, err, want)
 		}
 	}
-	for _, sql := range []string{"", "money", "decimal(39,0)", "decimal(2,3)", "int[", "map(int)", "int)", "struct()"} {
+	for _, sql := range []string{"", "money", "time(3)", "decimal(39,0)", "decimal(2,3)", "int[", "map(int)", "int)", "struct()"} {
 		if got, err := Parse(sql); err == nil {
 			t.Errorf("Parse(%s) = %s; want an error", sql, got)
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -79,11 +80,13 @@ func (p *typeParser) parseType(depth int) (Type, error) {
 }
 
 func (p *typeParser) parseBase(depth int) (Type, error) {
-	var words []string
-	for len(p.tokens) > 0 && !strings.Contains("()[],", p.tokens[0]) {
-		words = append(words, strings.ToUpper(p.next()))
+	name := p.parseName()
+	if name == "TIME" || name == "TIMESTAMP" || name == "TIMESTAMPTZ" {
+		if places, err := p.parseSizes(); err != nil || places != nil && !slices.Equal(places, []int{6}) {
+			return Type{}, errors.New("times are kept to 6 places; leave the number out")
+		}
+		name = strings.TrimSpace(name + " " + p.parseName())
 	}
-	name := strings.Join(words, " ")
 	switch kind := kindNamed(name); {
 	case name == "HUGEINT" || name == "INT128":
 		return DecimalOf(MaxPrecision, 0), nil
@@ -99,6 +102,14 @@ func (p *typeParser) parseBase(depth int) (Type, error) {
 	default:
 		return kind.Type(), nil
 	}
+}
+
+func (p *typeParser) parseName() string {
+	var words []string
+	for len(p.tokens) > 0 && !strings.Contains("()[],", p.tokens[0]) {
+		words = append(words, strings.ToUpper(p.next()))
+	}
+	return strings.Join(words, " ")
 }
 
 func kindNamed(name string) Kind {
