@@ -6,9 +6,10 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"testing"
@@ -60,10 +61,15 @@ func repeatingWorkbook(t *testing.T, rows, size int) string {
 	return packed.String()
 }
 
-func TestSmallFilesThatUnpackFarStayWithinMemory(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("peak memory is counted in other units here")
+// forgetPeak lowers this process's peak memory, with which a child's count starts.
+func forgetPeak(t *testing.T) {
+	debug.FreeOSMemory()
+	if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
+		t.Skipf("peak memory cannot be measured here: %v", err)
 	}
+}
+
+func TestSmallFilesThatUnpackFarStayWithinMemory(t *testing.T) {
 	const budget = 400 * megabyte // each file unpacks to more
 	for name, c := range map[string]struct{ content, want string }{
 		"rows.csv.gz":   {gzipped(t, "id,note\n", "1,"+strings.Repeat("x", 61)+"\n", 512, ""), "8,388,608 landed"},
@@ -80,6 +86,7 @@ func TestSmallFilesThatUnpackFarStayWithinMemory(t *testing.T) {
 			command := exec.CommandContext(t.Context(), binary.Path(t), "--memory", "200MB", "--threads", "2", "-c",
 				"DECLARE SOURCE s SET (location: 'in'); DECLARE RECIPE t FROM s AS $$ FROM '"+name+"' $$")
 			command.Dir, command.Env = dir, environment(t)
+			forgetPeak(t)
 			out, err := command.CombinedOutput()
 			if !strings.Contains(string(out), c.want) {
 				t.Fatalf("got %v: %s\nwant %s", err, out, c.want)
