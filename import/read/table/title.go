@@ -95,7 +95,7 @@ func (h *head) continuesHeader(top int) bool {
 		return false
 	}
 	second, words := h.rows[top+1], 0
-	for at, class := range h.classes(top + 1) {
+	for at, class := range h.classes(top) {
 		if class > convert.Words && convert.Classify(h.cell(second, at)) == convert.Words {
 			words++
 		}

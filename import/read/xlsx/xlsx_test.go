@@ -129,6 +129,10 @@ func TestSheetsAndRanges(t *testing.T) {
 		{Name: "gaps", Files: written(t, "A1", table, other(false)), Rows: []string{"2: 1|NULL|5", "4: 2|Bo|NULL"}, Notice: "'Other'"},
 		{Name: "away from the corner", Files: written(t, "C3", table, nil), Columns: "id BIGINT, name VARCHAR, n BIGINT", Rows: []string{"4: 1|NULL|5", "6: 2|Bo|NULL"}},
 		{Name: "a title", Files: written(t, "A1", append([][]any{{"Sales"}, {}}, table...), nil), Rows: []string{"4: 1|NULL|5", "6: 2|Bo|NULL"}},
+		{
+			Name: "units", Files: written(t, "A1", [][]any{{"mass", "price", "name"}, {"kg", "EUR"}, {1, 2, "a"}, {3, 4, "b"}}, nil),
+			Rows: []string{"3: 1|2|a", "4: 3|4|b"}, Problems: []string{"second row of the header"},
+		},
 		{Name: "by name", Options: "sheet = 'other'", Files: written(t, "A1", table, other(false)), Rows: []string{"2: 9"}},
 		{Name: "past a hidden one", Files: written(t, "A1", table, other(true)), Rows: []string{"2: 9"}},
 		{Name: "no such sheet", Options: "sheet = 'x'", Files: written(t, "A1", table, other(false)), Err: "only 'Sheet1', 'Other'"},
