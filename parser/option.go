@@ -1,7 +1,6 @@
 package parser
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -123,13 +122,4 @@ func (v Value) String() string {
 	default:
 		return v.Text
 	}
-}
-
-// Lookup returns the value of the option with this lower-case name.
-func Lookup(options []Option, name string) (Value, bool) {
-	i := slices.IndexFunc(options, func(o Option) bool { return o.Name == name })
-	if i < 0 {
-		return Value{}, false
-	}
-	return options[i].Value, true
 }

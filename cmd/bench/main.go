@@ -33,6 +33,7 @@ var suites = []suite{
 	{"sources", "PostgreSQL and S3 on loopback, against psql and a download", benchSources},
 	{"upkeep", "a table after thousands of imports", benchUpkeep},
 	{"shell", "printing results, and starting the prompt", benchShell},
+	{"publish", "what Delta Lake and Iceberg metadata add to a load", benchPublish},
 	{"inputs", "other kinds of file, against DuckDB", benchInputs},
 	{"recipes", "recipes that compute, against DuckDB", benchRecipes},
 	{"tpch", "the TPC-H queries, against DuckDB", benchTPCH},
