@@ -26,7 +26,7 @@ type Way struct {
 // list its bad rows.
 func (l *Log) Reconcile(ctx context.Context, lease *lake.Lease, open func() (*engine.DB, error), way Way, origin func(source int64) *Origin) error {
 	judgedTwice := l.broke(DuplicateKey) || way.Queried && l.broke(read.CastMismatch) && l.broke(NotNull, Check)
-	if !(l.recipe.OnError == recipe.Warn && judgedTwice || way.Reread && len(l.counts) > 0) {
+	if due := l.recipe.OnError == recipe.Warn && judgedTwice || way.Reread && len(l.counts) > 0; !due {
 		return nil
 	}
 	if err := l.rejects.Flush(); err != nil {

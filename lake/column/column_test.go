@@ -11,10 +11,10 @@ import (
 
 func TestParse(t *testing.T) {
 	for sql, want := range map[string]string{
-		"int8":                     "BIGINT",
-		"numeric(12, 2)":           "DECIMAL(12,2)",
-		"decimal(5)":               "DECIMAL(5,0)",
-		"character varying(9)[]":   "VARCHAR[]",
+		"int8":                        "BIGINT",
+		"numeric(12, 2)":              "DECIMAL(12,2)",
+		"decimal(5)":                  "DECIMAL(5,0)",
+		"character varying(9)[]":      "VARCHAR[]",
 		"timestamp(6) with time zone": "TIMESTAMPTZ",
 		`struct(a int, "b""," map(text, double precision[]))`: `STRUCT("a" INTEGER, "b""," MAP(VARCHAR, DOUBLE[]))`,
 	} {
