@@ -153,8 +153,9 @@ type oracle struct {
 }
 
 const (
-	everyRow    = "FROM %s"
-	fileRejects = "SELECT * EXCLUDE (message) FROM %s"
+	everyRow = "FROM %s"
+	// A result's row is spelled in the recorded types, which may have widened.
+	fileRejects = `SELECT * EXCLUDE (message) REPLACE (if(file IS NULL, regexp_replace(raw, '\.0$', ''), raw) AS raw) FROM %s`
 	// A database's rows have no lasting numbers.
 	databaseRejects = "SELECT * EXCLUDE (message, line) FROM %s"
 )
