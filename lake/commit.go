@@ -125,7 +125,7 @@ func (s *snapshot) endFiles(base, t *Table) {
 
 // addFiles adds t's new data files and delete files.
 func (s *snapshot) addFiles(t *Table) {
-	added := filter(t.Files, func(f *DataFile) bool { return f.New })
+	added := t.Written().Files
 	nextRowID := s.growStatistics(t, added)
 	var data, deletes, details, statistics []record.Row
 	for _, f := range t.Files {

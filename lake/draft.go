@@ -86,7 +86,7 @@ func (d *Draft) Flush() error {
 }
 
 // Table returns the table as the draft stands. It can be read until the next
-// DropNew, Finish or Discard.
+// Finish or Discard.
 func (d *Draft) Table() *Table {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -215,16 +215,6 @@ func (d *Draft) Ended(ctx context.Context) (*Table, error) {
 		}
 	}
 	return &ended, nil
-}
-
-// DropNew forgets and removes the rows that were written, and ends the use of
-// the writers so far. Deletions from the base's files stand.
-func (d *Draft) DropNew() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.out.discard()
-	d.out = newOutput(d)
-	d.table.Files = slices.DeleteFunc(d.table.Files, func(f *DataFile) bool { return f.New })
 }
 
 // Discard removes the draft's files, unless it was committed.

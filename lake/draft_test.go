@@ -202,7 +202,7 @@ func TestAnUnchangedDraftMakesNoSnapshotAndOpensNoEngine(t *testing.T) {
 	d := f.lease().Draft(f.load(), f.def)
 	f.write(d, 2, 3, 5)
 	must(t, d.Flush())
-	d.DropNew()
+	d.DropFiles(d.Table().Written().Files...)
 	must(t, d.Finish(t.Context(), func() (*engine.DB, error) { return nil, errors.New("the engine was opened") }))
 	f.commit(d)
 	equal(t, "snapshots", f.count("SELECT count(*) FROM ducklake_snapshot"), 2)

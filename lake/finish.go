@@ -189,9 +189,8 @@ func share(files []*DataFile) [][]*DataFile {
 
 // copyRows writes the live rows of files to the draft, each with its source and line.
 func (d *Draft) copyRows(ctx context.Context, db *engine.DB, files []*DataFile) error {
-	part := d.table
-	part.Files = files
-	query, release, err := d.lease.Select(ctx, db, &part, Selection{Provenance: true})
+	part := d.table.Only(files...)
+	query, release, err := d.lease.Select(ctx, db, part, Selection{Provenance: true})
 	if err != nil {
 		return err
 	}
@@ -220,7 +219,7 @@ func (d *Draft) copyRows(ctx context.Context, db *engine.DB, files []*DataFile) 
 		left -= int64(batch.Rows)
 	}
 	if left != 0 {
-		return fmt.Errorf("the files of table %s do not hold the rows that the catalog counts; %w", &part, ErrUnusable)
+		return fmt.Errorf("the files of table %s do not hold the rows that the catalog counts; %w", part, ErrUnusable)
 	}
 	return w.Close()
 }

@@ -76,6 +76,11 @@ func (t *Table) Only(files ...*DataFile) *Table {
 	return &part
 }
 
+// Written returns the part of a draft's table that the draft wrote.
+func (t *Table) Written() *Table {
+	return t.Only(filter(t.Files, func(f *DataFile) bool { return f.New })...)
+}
+
 // index returns where t has a version of file, or -1.
 func (t *Table) index(file *DataFile) int {
 	return slices.IndexFunc(t.Files, func(f *DataFile) bool { return f.Path == file.Path })

@@ -1,10 +1,7 @@
 package lake
 
 import (
-	"context"
-	"io"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"landfall/lake/column"
@@ -21,7 +18,7 @@ func tabulate[T any](each func(visit func(*T)) error, write func(*rowWriter, *T)
 		r.next = 0
 		write(r, item)
 	})
-	return &heldRows{r.fields, r.buffers.Batch(r.buffers[0].Rows)}, err
+	return &engine.BatchReader{Fields: r.fields, Batch: r.buffers.Batch(r.buffers[0].Rows)}, err
 }
 
 func eachOf[T any](load func() ([]T, error)) func(visit func(*T)) error {
@@ -74,35 +71,4 @@ func (r *rowWriter) flag(name string, value bool) {
 
 func (r *rowWriter) time(name string, value time.Time) {
 	r.put(name, column.TimestampTZ, !value.IsZero(), func(b *column.Buffer) { column.Append(b, value.UnixMicro()) })
-}
-
-// heldRows is an engine.Reader of one batch.
-type heldRows struct {
-	fields []column.Field
-	batch  column.Batch
-}
-
-func (h *heldRows) Columns() []column.Field { return h.fields }
-
-func (h *heldRows) Start(_ context.Context, projection []int) (engine.Pass, error) {
-	pass := &heldPass{batch: column.Batch{Rows: h.batch.Rows}}
-	for _, i := range projection {
-		pass.batch.Columns = append(pass.batch.Columns, h.batch.Columns[i])
-	}
-	return pass, nil
-}
-
-// heldPass gives its batch to the first cursor that asks.
-type heldPass struct {
-	batch column.Batch
-	taken atomic.Bool
-}
-
-func (p *heldPass) Cursor() engine.Cursor { return p }
-
-func (p *heldPass) Next() (column.Batch, error) {
-	if p.taken.Swap(true) || p.batch.Rows == 0 {
-		return column.Batch{}, io.EOF
-	}
-	return p.batch, nil
 }

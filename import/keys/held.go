@@ -61,7 +61,7 @@ func (t *Table) returned(ctx context.Context) (string, error) {
 	if len(ids) == 0 || t.Rekeyed {
 		return "false", nil
 	}
-	fresh, err := t.rows(ctx, written(t.Draft.Table()), lake.Selection{Sources: func(id int64) bool { return t.Sources[id].Read }})
+	fresh, err := t.rows(ctx, t.Draft.Table().Written(), lake.Selection{Sources: func(id int64) bool { return t.Sources[id].Read }})
 	return fmt.Sprintf(`EXISTS (
 		FROM %s AS fresh JOIN sources AS here ON here.source = fresh.source JOIN sources AS there ON there.place = here.place
 		WHERE there.source IN (%s) AND there.source = old.source AND %s)`,

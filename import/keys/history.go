@@ -35,7 +35,7 @@ func (t *Table) closeEnded(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	addedTable := written(t.Draft.Table())
+	addedTable := t.Draft.Table().Written()
 	added, err := t.rows(ctx, addedTable, lake.Selection{})
 	if err != nil {
 		return err

@@ -20,7 +20,7 @@ import (
 // sorting rows, and usually leaves few to sort. With onlyNew, only the values of
 // this import's rows are in doubt.
 func (t *Table) suspects(ctx context.Context, table *lake.Table, onlyNew bool, sets ...[]string) (rows string, err error) {
-	switch added := written(table); {
+	switch added := table.Written(); {
 	case onlyNew && added.Rows() == 0:
 		return "", nil
 	case onlyNew && added.Rows() < table.Rows()/8:

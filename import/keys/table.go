@@ -9,7 +9,6 @@ import (
 	"context"
 	"fmt"
 	"math/bits"
-	"slices"
 	"strings"
 	"time"
 
@@ -148,11 +147,6 @@ func (t *Table) rowsOn(ctx context.Context, db *engine.DB, from *lake.Table, s l
 }
 
 func isCurrent(source int64) bool { return source != Closed }
-
-// written returns the part of a table that this import wrote.
-func written(table *lake.Table) *lake.Table {
-	return table.Only(slices.DeleteFunc(slices.Clone(table.Files), func(f *lake.DataFile) bool { return !f.New })...)
-}
 
 // list spells columns for the subqueries of rows, each by a format with one or
 // more %[1]s, and joins them.

@@ -36,9 +36,8 @@ func (l *Log) Reconcile(ctx context.Context, lease *lake.Lease, open func() (*en
 	if err != nil {
 		return err
 	}
-	added := *l.rejects.Table()
-	added.Files = slices.DeleteFunc(slices.Clone(added.Files), func(f *lake.DataFile) bool { return !f.New })
-	rejects, release, err := lease.Select(ctx, db, &added, lake.Selection{Provenance: true})
+	added := l.rejects.Table().Written()
+	rejects, release, err := lease.Select(ctx, db, added, lake.Selection{Provenance: true})
 	if err != nil {
 		return err
 	}
