@@ -14,10 +14,10 @@ import (
 	"landfall/import/source"
 	"landfall/lake/laketest"
 	"landfall/parser"
+	"landfall/spec/seed"
 )
 
 var (
-	seed  = flag.Uint64("seed", 1, "of the first history in the equality test")
 	seeds = flag.Uint64("seeds", 1, "how many histories each recipe gets")
 	steps = flag.Int("steps", 12, "changes in each history")
 )
@@ -72,9 +72,9 @@ func TestEveryModeEqualsAReplace(t *testing.T) {
 	for i, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
-			taken := map[string]bool{}
+			taken, first := map[string]bool{}, seed.Number(t)
 			for n := range *seeds {
-				t.Run(fmt.Sprint("seed=", *seed+n), func(t *testing.T) { runHistory(t, s, rand.New(rand.NewPCG(*seed+n, uint64(i))), taken) })
+				t.Run(fmt.Sprint("seed=", first+n), func(t *testing.T) { runHistory(t, s, rand.New(rand.NewPCG(first+n, uint64(i))), taken) })
 			}
 			for _, mode := range strings.Fields(s.modes) {
 				if !taken[mode] {

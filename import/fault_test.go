@@ -16,11 +16,11 @@ import (
 	"landfall/lake/laketest"
 	"landfall/parser"
 	"landfall/record"
+	"landfall/spec/seed"
 )
 
 var (
 	allFaults = flag.Bool("faults.all", false, "fail every operation, not a sample")
-	faultSeed = flag.Uint64("faults.seed", rand.Uint64(), "the seed of that sample")
 )
 
 // A faultCase lands t from two files, changes the source, and has one statement to break.
@@ -166,7 +166,6 @@ func (w *workspace) expectNoLitter() {
 
 // TestEachFault fails each operation of each mode in turn, as an error and as a power cut.
 func TestEachFault(t *testing.T) {
-	t.Log("seed", *faultSeed)
 	for name, c := range faultCases() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -183,7 +182,7 @@ func TestEachFault(t *testing.T) {
 			}))
 			var sample *rand.Rand
 			if !*allFaults {
-				sample = rand.New(rand.NewPCG(*faultSeed, 0))
+				sample = seed.Random(t)
 			}
 			laketest.EachFault(t, laketest.Trial{
 				Workspace: original,

@@ -14,6 +14,7 @@ import (
 	"landfall/lake/column"
 	"landfall/lake/engine"
 	"landfall/record"
+	"landfall/spec/seed"
 )
 
 const provenance = "n, " + lake.SourceColumn + ", " + lake.LineColumn
@@ -44,9 +45,7 @@ func (f *fixture) deleteWhere(d *lake.Draft, condition string) {
 }
 
 func randomHistory(f *fixture, steps int) {
-	seed := rand.Uint64()
-	f.t.Log("seed", seed)
-	random := rand.New(rand.NewPCG(seed, 0))
+	random := seed.Random(f.t)
 	want, next := model{}, int64(0)
 	for range steps {
 		before := maps.Clone(want)

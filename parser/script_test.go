@@ -4,12 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
 	"time"
+
+	"landfall/spec/seed"
 )
 
 // split returns each piece of a script as "line:text".
@@ -108,9 +109,7 @@ func checkSplit(t *testing.T, text string) {
 }
 
 func TestScriptAgreesWithOneScan(t *testing.T) {
-	seed := rand.Uint64()
-	t.Log("seed", seed)
-	random := rand.New(rand.NewPCG(seed, 0))
+	random := seed.Random(t)
 	parts := []string{";", ";", "'", `"`, "$$", "$a$", "--", "/*", "*/", "\nx", " ", "a", "é", " E'", `\`, "1", "("}
 	for range 5000 {
 		var text strings.Builder

@@ -16,12 +16,12 @@ import (
 
 	"landfall/lake/laketest"
 	"landfall/spec/binary"
+	"landfall/spec/seed"
 	"landfall/spec/servers"
 )
 
 var (
-	kills    = flag.Int("kills", 20, "how many commands TestKills kills")
-	killSeed = flag.Uint64("kills.seed", rand.Uint64(), "the seed of TestKills")
+	kills = flag.Int("kills", 20, "how many commands TestKills kills")
 )
 
 // nightly lands one source in every mode. Running it again only imports.
@@ -179,8 +179,7 @@ func (a *arena) within(span time.Duration) time.Duration {
 // TestKills kills imports and vacuums at random moments, while others import,
 // query and vacuum. For a long run: go test ./spec -run 'Kills$' -v -timeout 1h -kills=1000
 func TestKills(t *testing.T) {
-	t.Log("seed", *killSeed)
-	a := newArena(t, rand.New(rand.NewPCG(*killSeed, 0)))
+	a := newArena(t, seed.Random(t))
 	span, rounds := a.run(nightly).took, 0
 	for ; a.killed < *kills; rounds++ {
 		a.changeSource()
@@ -214,8 +213,7 @@ func TestKills(t *testing.T) {
 }
 
 func TestKillsWhileAWorkspaceIsCreated(t *testing.T) {
-	t.Log("seed", *killSeed)
-	random := rand.New(rand.NewPCG(*killSeed, 1))
+	random := seed.Random(t)
 	for range 1 + *kills/10 {
 		a := newArena(t, random)
 		a.race(&contender{script: nightly, killAfter: a.within(60 * time.Millisecond)},

@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
@@ -10,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"landfall/lake/column"
+	"landfall/spec/seed"
 )
 
 func castType(t *testing.T, sql string) column.Type {
@@ -99,9 +99,7 @@ func TestCast(t *testing.T) {
 
 // The arithmetic path must agree with the path through text.
 func TestCastNumbersAgreesWithText(t *testing.T) {
-	seed := rand.Uint64()
-	t.Log("seed", seed)
-	random := rand.New(rand.NewPCG(seed, 0))
+	random := seed.Random(t)
 	targets := strings.Fields("TINYINT SMALLINT INTEGER BIGINT UTINYINT UINTEGER UBIGINT DOUBLE DECIMAL(4,4) DECIMAL(9,2) DECIMAL(18,17) DECIMAL(38,10)")
 	for range 3000 {
 		from, to := column.DecimalOf(38, random.IntN(2)*random.IntN(20)), castType(t, targets[random.IntN(len(targets))])

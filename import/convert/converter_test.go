@@ -11,13 +11,8 @@ import (
 	"time"
 
 	"landfall/lake/column"
+	"landfall/spec/seed"
 )
-
-func seededRandom(t *testing.T) *rand.Rand {
-	seed := rand.Uint64()
-	t.Logf("seed %d", seed)
-	return rand.New(rand.NewPCG(seed, 0))
-}
 
 func cellsOf(values ...string) *Cells {
 	cells := &Cells{}
@@ -135,7 +130,7 @@ func checkKernels(t *testing.T, values ...string) {
 }
 
 func TestKernelsAgreeWithTheGeneralPath(t *testing.T) {
-	r, values := seededRandom(t), make([]string, 10_000)
+	r, values := seed.Random(t), make([]string, 10_000)
 	for i := range values {
 		values[i] = randomValue(r)
 	}
@@ -143,7 +138,7 @@ func TestKernelsAgreeWithTheGeneralPath(t *testing.T) {
 }
 
 func TestVectorNumeralsAgreeWithPortableOnes(t *testing.T) {
-	r, cells := seededRandom(t), cellsOf("", "-", "-.", "1.", ".1", "00", "1..2", "1"+strings.Repeat("0", 14)+"."+strings.Repeat("0", 23)+"1")
+	r, cells := seed.Random(t), cellsOf("", "-", "-.", "1.", ".1", "00", "1..2", "1"+strings.Repeat("0", 14)+"."+strings.Repeat("0", 23)+"1")
 	for range 100_000 {
 		cells.Append([]byte(randomValue(r)+strings.Repeat("0", r.IntN(20)*r.IntN(2))), Plain)
 	}
@@ -160,8 +155,8 @@ func TestVectorNumeralsAgreeWithPortableOnes(t *testing.T) {
 }
 
 func FuzzConvert(f *testing.F) {
-	for _, seed := range []string{"-1.250,50", "0.30000000000000004", "1.5e-07", "31/1/2025", "2025-03-01T09:00:00.5+09:00", "31 Jan 2025 1:05 PM"} {
-		f.Add(seed, "12")
+	for _, text := range []string{"-1.250,50", "0.30000000000000004", "1.5e-07", "31/1/2025", "2025-03-01T09:00:00.5+09:00", "31 Jan 2025 1:05 PM"} {
+		f.Add(text, "12")
 	}
 	f.Fuzz(func(t *testing.T, a, b string) {
 		checkKernels(t, a, b)
@@ -173,7 +168,7 @@ func FuzzConvert(f *testing.F) {
 }
 
 func TestDoublesAgreeWithTheLibrary(t *testing.T) {
-	r := seededRandom(t)
+	r := seed.Random(t)
 	for i := range 200_000 {
 		w, exponent := r.Uint64()%powersOfTen[15+i%5]+1, r.IntN(2*maxPower)-maxPower
 		if i%2 == 0 {
@@ -243,7 +238,7 @@ func checkGuess(t *testing.T, prior Target, values []string, sampled int) {
 }
 
 func TestAWrongGuessIsAlwaysNoticed(t *testing.T) {
-	r := seededRandom(t)
+	r := seed.Random(t)
 	priors := []Target{Inferred(Reading{}), Inferred(Reading{}), Inferred(Reading{AmongCommas: true}), Declared(column.Double.Type()), Declared(column.Timestamp.Type()), {Type: column.Int64.Type()}}
 	for i := range 50_000 {
 		checkGuess(t, priors[i%len(priors)], []string{randomValue(r), randomValue(r), randomValue(r)}[:2+i%2], 1)

@@ -15,6 +15,7 @@ import (
 
 	"landfall/lake/column"
 	"landfall/parser"
+	"landfall/spec/seed"
 	"landfall/spec/servers"
 )
 
@@ -119,8 +120,7 @@ func TestFetchFindsEveryKindOfKey(t *testing.T) {
 		},
 		"adbc": {{native: "text", values: texts}, {native: "int", values: "-1;2;3;NULL"}},
 	}
-	seed := rand.Uint64()
-	random := rand.New(rand.NewPCG(seed, 0))
+	random := seed.Random(t)
 	for kind, cases := range cases {
 		onEach(t, kind, func(f fixture) {
 			queries := createCases(f, cases, "n, n % 2 AS odd, v")
@@ -129,7 +129,7 @@ func TestFetchFindsEveryKindOfKey(t *testing.T) {
 				for _, key := range [][]string{{"v"}, {"odd", "v"}} {
 					for range 4 {
 						if got, want := fetchSome(f, s, q, key, random); !slices.Equal(got, want) {
-							f.Errorf("seed %d: %s by %v: got %q, want %q", seed, q.SQL, key, got, want)
+							f.Errorf("%s by %v: got %q, want %q", q.SQL, key, got, want)
 						}
 					}
 				}

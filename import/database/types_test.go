@@ -2,11 +2,11 @@ package database
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"landfall/lake/column"
+	"landfall/spec/seed"
 )
 
 // typeCase is a column of a database's type, with some values, and what arrives.
@@ -98,8 +98,8 @@ func TestPostgresTypes(t *testing.T) {
 }
 
 func TestPostgresNumericsArriveAsTheServerSpellsThem(t *testing.T) {
-	f, seed := newPostgres(t), rand.Uint64()
-	random, s := rand.New(rand.NewPCG(seed, 0)), f.open()
+	f := newPostgres(t)
+	random, s := seed.Random(t), f.open()
 	digits := func(most int) (text string) {
 		for range random.IntN(most + 1) {
 			text += string("0000123459"[random.IntN(10)])
@@ -116,7 +116,7 @@ func TestPostgresNumericsArriveAsTheServerSpellsThem(t *testing.T) {
 		f.must(err)
 		for _, row := range rows {
 			if got, want, _ := strings.Cut(row, "|"); got != want {
-				t.Fatalf("seed %d: got %s, want %s", seed, got, want)
+				t.Fatalf("got %s, want %s", got, want)
 			}
 		}
 	}

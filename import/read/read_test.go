@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"landfall/import/read/readtest"
+	"landfall/spec/seed"
 )
 
 type list = []string
@@ -69,9 +70,7 @@ func TestReadingsAreSettledOverAllFiles(t *testing.T) {
 
 // The rows are made with their answers, and their last values overturn every early guess.
 func TestResultsDoNotDependOnBlocksOrWorkers(t *testing.T) {
-	seed := rand.Uint64()
-	t.Logf("seed %d", seed)
-	r := rand.New(rand.NewPCG(seed, 0))
+	r := seed.Random(t)
 	for round := range 12 {
 		c := readtest.Case{
 			Name: fmt.Sprint(round), Declared: map[string]string{"qty": "INTEGER"},

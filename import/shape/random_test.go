@@ -2,16 +2,16 @@ package shape_test
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"landfall/lake/column"
+	"landfall/spec/seed"
 )
 
-// layers wrap the query ? in another. Some compositions do not bind.
+// layers wrap the query ? in another. Some compositions do not bind, or
+// fail on the input, and so promise nothing.
 var layers = []string{
 	"FROM ? t", "SELECT t.* FROM ? t WHERE id % 3 > 0", "SELECT k AS id, id AS k FROM ?", "SELECT * EXCLUDE (k), k + 1 AS k FROM ?",
 	"SELECT * REPLACE (id + 1 AS id) FROM ?", "SELECT * RENAME (id AS k, k AS id) FROM ?", "SELECT -id AS id, k, * EXCLUDE (id, k) FROM ?",
@@ -26,9 +26,7 @@ var layers = []string{
 }
 
 func TestRandomQueriesKeepEveryPromise(t *testing.T) {
-	seed := uint64(time.Now().UnixNano())
-	t.Log("seed", seed)
-	random, f := rand.New(rand.NewPCG(seed, 0)), setUp(t)
+	random, f := seed.Random(t), setUp(t)
 	rowWise := 0
 	for range 200 {
 		query := "@"
@@ -38,7 +36,7 @@ func TestRandomQueriesKeepEveryPromise(t *testing.T) {
 		if query = query[1 : len(query)-1]; strings.Contains(query, "AS @") {
 			continue
 		}
-		if _, err := f.conn.Describe(t.Context(), f.over(query, "(FROM input)")); err != nil {
+		if f.conn.Each(t.Context(), f.over(query, "(FROM input)"), func(column.Batch) error { return nil }) != nil {
 			continue
 		}
 		s := f.analyze(query)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +15,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sys/unix"
+
+	"landfall/spec/seed"
 )
 
 func must(t testing.TB, err error) {
@@ -124,8 +125,7 @@ func TestSourceOrder(t *testing.T) {
 }
 
 func TestSourceOrderIsTotal(t *testing.T) {
-	seed := rand.Uint64()
-	random := rand.New(rand.NewPCG(seed, 0))
+	random := seed.Random(t)
 	names := make([]string, 300)
 	for i := range names {
 		for range random.IntN(6) {
@@ -136,7 +136,7 @@ func TestSourceOrderIsTotal(t *testing.T) {
 	for i, a := range names {
 		for _, b := range names[i:] {
 			if Compare(a, b) > 0 || Compare(b, a) < 0 {
-				t.Fatalf("seed %d: %q and %q are out of order", seed, a, b)
+				t.Fatalf("%q and %q are out of order", a, b)
 			}
 		}
 	}

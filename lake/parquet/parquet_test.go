@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"landfall/lake/column"
+	"landfall/spec/seed"
 )
 
 func oneColumn(t column.Type) ([]column.Field, column.Buffers) {
@@ -36,7 +37,7 @@ func writeAll(t testing.TB, out io.Writer, fields []column.Field, batch column.B
 }
 
 func TestEncodingsSuitTheValues(t *testing.T) {
-	r, conn := seeded(t), connect(t)
+	r, conn := seed.Random(t), connect(t)
 	const rows = groupRows
 	integers := func(value func(i int64) int64) func(*column.Buffer, int64) {
 		return func(b *column.Buffer, i int64) { column.Append(b, value(i)) }
@@ -83,7 +84,7 @@ func TestEncodingsSuitTheValues(t *testing.T) {
 }
 
 func TestDeltasOfEveryWidth(t *testing.T) {
-	r := seeded(t)
+	r := seed.Random(t)
 	fields := []column.Field{{Name: "narrow", Type: column.Int32.Type()}, {Name: "wide", Type: column.Int64.Type()}}
 	buffers := column.NewBuffers(fields)
 	var narrow int32
@@ -203,7 +204,7 @@ func TestWiden(t *testing.T) {
 }
 
 func TestDeletes(t *testing.T) {
-	r, conn := seeded(t), connect(t)
+	r, conn := seed.Random(t), connect(t)
 	for _, c := range []struct{ rows, oneIn int }{{0, 1}, {1, 1}, {65, 3}, {300_000, 100}, {300_000, 2}} {
 		deleted := make([]uint64, (c.rows+63)/64)
 		var positions []int64

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -22,18 +21,8 @@ import (
 
 	"landfall/lake/column"
 	"landfall/lake/engine"
+	"landfall/spec/seed"
 )
-
-var seedFlag = flag.Uint64("seed", 0, "seed of the property tests; 0 picks one")
-
-func seeded(t *testing.T) *rand.Rand {
-	seed := *seedFlag
-	if seed == 0 {
-		seed = rand.Uint64()
-	}
-	t.Logf("repeat with -seed %d", seed)
-	return rand.New(rand.NewPCG(seed, 0))
-}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -50,7 +39,7 @@ func check(t testing.TB, err error) {
 }
 
 func TestReadersGetWhatWasWritten(t *testing.T) {
-	r := seeded(t)
+	r := seed.Random(t)
 	conn := connect(t)
 	for _, rows := range []int{0, 1, 1 + r.IntN(40), 1 + r.IntN(2000), 20_000 + r.IntN(20_000)} {
 		fields := everyType(r)

@@ -5,12 +5,12 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"landfall/lake/engine"
 	"landfall/session/output"
+	"landfall/spec/seed"
 )
 
 func connect(t testing.TB) *engine.Conn {
@@ -117,14 +117,13 @@ func TestEveryTypeIsSpelledAsItsCast(t *testing.T) {
 }
 
 func TestRandomValuesAreSpelledAsTheirCast(t *testing.T) {
-	seed := rand.Uint32()
-	t.Log("seed", seed)
+	salt := seed.Number(t)
 	sameAsCast(t, connect(t), fmt.Sprintf(`
 		SELECT n, (n %% 2e9)::INT, n %% 2 = 0, n::DOUBLE, n * pow(10, i %% 60 - 40), n / 1e300, (n %% 1000) / 8,
 			(n %% 9999 * 0.01)::DECIMAL(4,2), (n %% 999 * 0.001)::DECIMAL(3,3), (n %% 999999)::DECIMAL(9,0), (n // 10 * 0.00001)::DECIMAL(18,5),
 			DATE '1970-01-01' + (n %% 2e9)::INT, make_timestamp(n), make_timestamptz(n), n::HUGEINT * n * sign(n),
 			(n::HUGEINT * 123456789012345)::DECIMAL(38,0) * 0.001, [n], repeat('é', i %% 20)
-		FROM (SELECT range i, if(i %% 7 = 0, NULL, ((hash(i, %d) >> 1)::BIGINT - (1::BIGINT << 62)) >> (i %% 63)) n FROM range(10000))`, seed))
+		FROM (SELECT range i, if(i %% 7 = 0, NULL, ((hash(i, %d) >> 1)::BIGINT - (1::BIGINT << 62)) >> (i %% 63)) n FROM range(10000))`, salt))
 }
 
 func TestLongResultsKeepEveryRowInOrder(t *testing.T) {
@@ -180,9 +179,7 @@ func TestFittedTable(t *testing.T) {
 }
 
 func TestFittedTablesFitAnyScreen(t *testing.T) {
-	seed := rand.Uint64()
-	t.Log("seed", seed)
-	random, conn := rand.New(rand.NewPCG(seed, 0)), connect(t)
+	random, conn := seed.Random(t), connect(t)
 	for range 100 {
 		var items []string
 		for range 1 + random.IntN(12) {

@@ -3,7 +3,6 @@ package avro_test
 import (
 	"fmt"
 	"math/big"
-	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/hamba/avro/v2/ocf"
 
 	"landfall/import/read/readtest"
+	"landfall/spec/seed"
 )
 
 type row = map[string]any
@@ -99,9 +99,7 @@ func TestCodecsAndDamage(t *testing.T) {
 	for i := 1; i <= 5000; i++ {
 		rows, want = append(rows, row{"id": i, "name": fmt.Sprint("n", i)}), append(want, fmt.Sprintf("%d: n%[1]d", i))
 	}
-	seed := rand.Uint64()
-	t.Log("seed", seed)
-	random := rand.New(rand.NewPCG(seed, 0))
+	random := seed.Random(t)
 	var cases []readtest.Case
 	for _, codec := range []ocf.CodecName{ocf.Null, ocf.Deflate, ocf.Snappy, ocf.ZStandard} {
 		file := written(t, codec, []string{"id", `"int"`, "name", `"string"`}, rows...)

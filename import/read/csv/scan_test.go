@@ -11,13 +11,8 @@ import (
 
 	"landfall/import/convert"
 	"landfall/import/read/table"
+	"landfall/spec/seed"
 )
-
-func seeded(t *testing.T) *rand.Rand {
-	seed := rand.Uint64()
-	t.Logf("seed %d", seed)
-	return rand.New(rand.NewPCG(seed, 0))
-}
 
 func randomText(r *rand.Rand, pieces []string, count int) []byte {
 	var text []byte
@@ -67,7 +62,7 @@ func checkScan(t *testing.T, text []byte, blockSize int, spaced bool) {
 }
 
 func TestBlocksAgreeWithTheParser(t *testing.T) {
-	r := seeded(t)
+	r := seed.Random(t)
 	regular := []string{"a,", "12345,", ",", `"x",`, `"",`, "\"a,\nb\",", `"a""b",`, "z\n", "\r\n", "y\r", "\"q\"\r\n", `5'10",`, ` "s,t",`, "é,", " \n"}
 	wild := append([]string{`"`, `""`, " ", "\xff", "b"}, regular...)
 	for i := range 6000 {
@@ -90,7 +85,7 @@ func FuzzScan(f *testing.F) {
 }
 
 func TestVectorsAgreeWithPortableCode(t *testing.T) {
-	r := seeded(t)
+	r := seed.Random(t)
 	for i := range 2000 {
 		pieces := []string{",", ",,,,,,,,", `"`, "\r", "\n", "text", "\x00", "\xac"}[:1+i%8]
 		text := randomText(r, pieces, r.IntN(500))

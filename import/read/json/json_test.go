@@ -3,11 +3,11 @@ package json_test
 import (
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"landfall/import/read/readtest"
+	"landfall/spec/seed"
 )
 
 func one(content string) []string { return []string{content} }
@@ -111,9 +111,7 @@ func TestLimits(t *testing.T) {
 
 // Records that the standard library writes come back the same, as lines or as an array.
 func TestRandomRecords(t *testing.T) {
-	seed := rand.Uint64()
-	t.Log("seed", seed)
-	random := rand.New(rand.NewPCG(seed, 0))
+	random := seed.Random(t)
 	type record struct {
 		ID   int     `json:"id"`
 		Text *string `json:"text,omitempty"`

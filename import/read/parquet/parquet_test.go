@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,6 +20,7 @@ import (
 	"landfall/import/read/readtest"
 	"landfall/lake/column"
 	"landfall/lake/engine"
+	"landfall/spec/seed"
 )
 
 func must[T any](value T, err error) T {
@@ -72,12 +72,11 @@ func asQueried(t *testing.T, conn *engine.Conn, query, options string) readtest.
 
 // everyType returns a query with values and NULLs of every type, at every depth.
 func everyType(t *testing.T, rows int) string {
-	seed := rand.Uint32()
-	t.Log("seed", seed)
+	salt := seed.Number(t)
 	count := 0
 	maybe := func(value string) string {
 		count++
-		return fmt.Sprintf("CASE WHEN hash(i, %d, %d) %% 5 > 0 THEN %s END", seed, count, value)
+		return fmt.Sprintf("CASE WHEN hash(i, %d, %d) %% 5 > 0 THEN %s END", salt, count, value)
 	}
 	var columns []string
 	for i, value := range []string{
@@ -194,9 +193,7 @@ func TestOtherWritersTypes(t *testing.T) {
 // Damage in pages gives an error or whole rows, and never a panic.
 func TestDamagedPages(t *testing.T) {
 	whole := copied(t, connect(t), "SELECT i, [{a: i, b: ['x' || i % 3]}] AS l FROM range(300) t(i)", ", COMPRESSION uncompressed")
-	seed := rand.Uint64()
-	t.Log("seed", seed)
-	random := rand.New(rand.NewPCG(seed, 0))
+	random := seed.Random(t)
 	for range 300 {
 		content := []byte(whole)
 		content[random.IntN(len(content))] ^= 1 << random.IntN(8)

@@ -3,7 +3,6 @@ package editor
 import (
 	"errors"
 	"io"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 	"github.com/creack/pty"
 
 	"landfall/session/output"
+	"landfall/spec/seed"
 )
 
 // semicolons is a language whose statements end in one.
@@ -117,9 +117,7 @@ func TestUnmarkedPasteKeepsItsTabs(t *testing.T) {
 }
 
 func TestAnyKeysLeaveTheEditorWorking(t *testing.T) {
-	seed := rand.Uint64()
-	t.Log("seed", seed)
-	random := rand.New(rand.NewPCG(seed, 0))
+	random := seed.Random(t)
 	keys := []string{up, down, left, home, del, "a", "o", ";", " ", "語", "\x7f", "\xff", "\x1bb", "\x1bf", "\x1bd", "\x1b\x7f", "\x1b[200~o\r\x1b[201~"}
 	for key := range rune(' ') {
 		if key != '\x04' && key != '\x1a' && key != escape { // which may leave, suspend, or start a sequence

@@ -1,7 +1,6 @@
 package syntax_test
 
 import (
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"landfall/session"
 	"landfall/session/output"
 	"landfall/session/prompt/syntax"
+	"landfall/spec/seed"
 )
 
 func completer(t *testing.T) syntax.Completer {
@@ -91,9 +91,7 @@ func TestComplete(t *testing.T) {
 }
 
 func TestAnyTextCanBeCompletedAndColoured(t *testing.T) {
-	seed := rand.Uint64()
-	t.Log("seed", seed)
-	random, c := rand.New(rand.NewPCG(seed, 0)), completer(t)
+	random, c := seed.Random(t), completer(t)
 	for range 5000 {
 		text := ""
 		for range 3 {
