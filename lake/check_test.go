@@ -116,7 +116,7 @@ func swapRows(t *testing.T, l *lake.Lake, f *fixture) error {
 	d.DropFiles(base.Files[0])
 	w := d.Writer()
 	batch, lines := numbers(9, 10)
-	err = errors.Join(d.Delete(t.Context(), base.Files[1], []int64{0}), w.Write(batch, 3, lines), w.Close(), d.Finish(t.Context(), openEngine))
+	err = errors.Join(d.Delete(t.Context(), rowsOf(base.Files[1], 0)), w.Write(batch, 3, lines), w.Close(), d.Finish(t.Context(), openEngine))
 	if err != nil {
 		return err
 	}

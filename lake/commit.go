@@ -10,7 +10,6 @@ import (
 	"github.com/google/uuid"
 
 	"landfall/lake/column"
-	"landfall/lake/parquet"
 	"landfall/record"
 )
 
@@ -154,60 +153,4 @@ func (s *snapshot) addFiles(t *Table) {
 	s.insert("ducklake_delete_file", deletes...)
 	s.insert("landfall_lake_file", details...)
 	s.insert("ducklake_file_column_stats", statistics...)
-}
-
-// hasNaN is NULL for a column that is not a float, and where nobody knows.
-func hasNaN(leaf column.Field, c parquet.Stats) *bool {
-	if kind := leaf.Type.Kind; kind != column.Float && kind != column.Double || c.MayHaveNaN && !c.HasNaN {
-		return nil
-	}
-	return &c.HasNaN
-}
-
-// growStatistics adds files to the table's statistics, and returns their first row
-// id. These serve every snapshot, so counts only rise and bounds only widen.
-func (s *snapshot) growStatistics(t *Table, added []*DataFile) (firstRowID int64) {
-	if len(added) == 0 {
-		return 0
-	}
-	var rows, size int64
-	s.scan(s.tx.Query("DELETE FROM ducklake_table_stats WHERE table_id = ? RETURNING record_count, next_row_id, file_size_bytes", t.ID),
-		&rows, &firstRowID, &size)
-	nextRowID := firstRowID
-	for _, f := range added {
-		rows, nextRowID, size = rows+f.Rows(), nextRowID+f.Rows(), size+f.Size
-	}
-	s.insert("ducklake_table_stats", record.Row{t.ID, rows, nextRowID, size})
-
-	before := s.takeColumnStatistics(t)
-	var statistics []record.Row
-	for i, leaf := range leaves(t.Columns) {
-		var c parquet.Stats
-		for _, f := range added {
-			c = parquet.Widen(leaf.Type, c, f.summary.Leaves[i])
-		}
-		old, known := before[leaf.ID]
-		// No bounds may mean no values, or values that have none; only the files tell.
-		if known && old.Min == nil && c.Min != nil {
-			s.scan(s.tx.Query("SELECT value_count FROM ducklake_file_column_stats WHERE table_id = ? AND column_id = ? AND value_count > 0 LIMIT 1",
-				t.ID, leaf.ID), &old.Values)
-		}
-		c = parquet.Widen(leaf.Type, old, c)
-		statistics = append(statistics, record.Row{t.ID, leaf.ID, c.Nulls > 0, hasNaN(leaf, c), c.Min, c.Max, nil})
-	}
-	s.insert("ducklake_table_column_stats", statistics...)
-	return firstRowID
-}
-
-// takeColumnStatistics deletes and returns the statistics of t's present columns.
-func (s *snapshot) takeColumnStatistics(t *Table) map[int32]parquet.Stats {
-	all := map[int32]parquet.Stats{}
-	var c parquet.Stats
-	s.do(func() error {
-		return s.tx.Query(`DELETE FROM ducklake_table_column_stats WHERE table_id = ? AND column_id >= ?
-			RETURNING column_id, CASE WHEN contains_null THEN 1 ELSE 0 END, coalesce(contains_nan, FALSE), contains_nan IS NULL,
-				min_value, max_value`, t.ID, t.Columns[0].ID).
-			Each(func() { all[c.ID] = c }, &c.ID, &c.Nulls, &c.HasNaN, &c.MayHaveNaN, &c.Min, &c.Max)
-	})
-	return all
 }

@@ -29,6 +29,14 @@ func (m model) lines() (all []string) {
 	return all
 }
 
+func rowsOf(file *lake.DataFile, positions ...int64) lake.RowSet {
+	rows := lake.RowSet{}
+	for _, position := range positions {
+		rows.Add(file, position)
+	}
+	return rows
+}
+
 // deleteWhere deletes rows as an import does, by the positions that a query finds.
 func (f *fixture) deleteWhere(d *lake.Draft, condition string) {
 	f.t.Helper()
@@ -37,10 +45,11 @@ func (f *fixture) deleteWhere(d *lake.Draft, condition string) {
 	query, err := f.selectFrom(table, lake.Selection{Provenance: true})
 	must(f.t, err)
 	run(f.t, fmt.Sprintf("SELECT %s, %s FROM (%s) WHERE %s", lake.FileColumn, lake.RowColumn, query, condition), func(_ []column.Field, batch column.Batch) {
-		rows := column.Values[int64](batch.Columns[1])
+		rows, doomed := column.Values[int64](batch.Columns[1]), lake.RowSet{}
 		for i, file := range column.Values[int64](batch.Columns[0]) {
-			must(f.t, d.Delete(f.t.Context(), table.Files[file], rows[i:i+1]))
+			doomed.Add(table.Files[file], rows[i])
 		}
+		must(f.t, d.Delete(f.t.Context(), doomed))
 	})
 }
 
@@ -136,9 +145,9 @@ func TestSelectionChoosesSourcesAndRows(t *testing.T) {
 	const items = "n, " + lake.FileColumn + ", " + lake.RowColumn
 	equal(t, "source 3", f.query(items, f.load(), lake.Selection{Provenance: true, Sources: func(s int64) bool { return s == 3 }}),
 		[]string{"4 1 2", "6 1 4"})
-	equal(t, "rows 1 and 3", f.query(items, f.load(), lake.Selection{Provenance: true, Rows: func(*lake.DataFile) []uint64 { return []uint64{0b1010} }}),
-		[]string{"1 0 1", "3 1 1"})
-	equal(t, "nothing", f.query(items, f.load(), lake.Selection{Provenance: true, Rows: func(*lake.DataFile) []uint64 { return nil }}), nil)
+	table := f.load()
+	equal(t, "rows 1 and 3", f.query(items, table, lake.Selection{Provenance: true, Rows: rowsOf(table.Files[1], 1, 3)}), []string{"3 1 1"})
+	equal(t, "nothing", f.query(items, table, lake.Selection{Provenance: true, Rows: lake.RowSet{}}), nil)
 	equal(t, "rows by source", f.load().RowsBySource(), map[int64]int64{1: 2, 2: 2, 3: 2})
 }
 
@@ -319,7 +328,7 @@ func BenchmarkDeleteOnePercentOfSixMillion(b *testing.B) {
 	for b.Loop() {
 		d := f.lease().Draft(table, f.def)
 		for _, file := range table.Files {
-			must(b, d.Delete(b.Context(), file, positions))
+			must(b, d.Delete(b.Context(), rowsOf(file, positions...)))
 		}
 		must(b, d.Finish(b.Context(), openEngine))
 	}

@@ -1,30 +1,10 @@
 package lake
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"runtime"
-	"slices"
 
-	"landfall/lake/column"
 	"landfall/lake/engine"
-)
-
-const (
-	smallFileBytes = 8 << 20
-	maxSmallFiles  = 24
-
-	// Delete files are cheap to write and slow every scan. They are left until one
-	// row in wasteShare of the table is deleted, so rewriting costs a bounded
-	// multiple of what was deleted. Less waste than minWasteBytes is not worth
-	// starting the engine for.
-	wasteShare    = 6
-	minWasteBytes = 64 << 10
-
-	maxRewriters = 4 // bounds the memory of a rewrite
 )
 
 // Finish readies the draft for Commit: it compacts what is due, writes delete
@@ -38,19 +18,6 @@ func (d *Draft) Finish(ctx context.Context, open func() (*engine.DB, error)) err
 			return withSmall(files, filter(files, (*DataFile).hasDeletions))
 		}
 		return withSmall(files, wasteful(files))
-	})
-}
-
-// Compact returns a finished draft of t without deleted rows, and with at most
-// one small file. The caller holds t's turn.
-func (l *Lake) Compact(ctx context.Context, lease *Lease, t *Table, noDeleteFiles bool, open func() (*engine.DB, error)) (*Draft, error) {
-	d := lease.Draft(t, Definition{Columns: t.Columns, Traced: t.Traced, NoDeleteFiles: noDeleteFiles})
-	return d, d.finish(ctx, open, func(files []*DataFile) []*DataFile {
-		due := filter(files, func(f *DataFile) bool { return f.hasDeletions() || f.small() })
-		if len(due) == 1 && !due[0].hasDeletions() {
-			return nil
-		}
-		return due
 	})
 }
 
@@ -94,143 +61,4 @@ func (d *Draft) editedIndexes() (indexes []int) {
 		}
 	}
 	return indexes
-}
-
-func filter(files []*DataFile, keep func(*DataFile) bool) []*DataFile {
-	return slices.DeleteFunc(slices.Clone(files), func(f *DataFile) bool { return !keep(f) })
-}
-
-func (f *DataFile) hasDeletions() bool { return f.Live() < f.Rows() }
-
-func (f *DataFile) liveShare() float64 { return float64(f.Live()) / float64(f.Rows()) }
-
-func (f *DataFile) liveBytes() int64 { return int64(float64(f.Size) * f.liveShare()) }
-
-func (f *DataFile) wastedBytes() int64 { return f.Size - f.liveBytes() }
-
-func (f *DataFile) small() bool { return f.Size < smallFileBytes }
-
-// weight is the work of rewriting f. Rows count too, since they may pack to almost nothing.
-func (f *DataFile) weight() int64 { return f.Size + 8*f.Live() }
-
-// wasteful returns the files whose deleted rows are worth a rewrite: the worst
-// ones, until the table's waste is half of what is allowed.
-func wasteful(files []*DataFile) []*DataFile {
-	var size, waste int64
-	for _, f := range files {
-		size, waste = size+f.Size, waste+f.wastedBytes()
-	}
-	allowed := size / wasteShare
-	if waste <= max(allowed, minWasteBytes) {
-		return nil
-	}
-	worst := filter(files, (*DataFile).hasDeletions)
-	slices.SortStableFunc(worst, func(a, b *DataFile) int { return cmp.Compare(a.liveShare(), b.liveShare()) })
-	n := 0
-	for ; waste > allowed/2; n++ {
-		waste -= worst[n].wastedBytes()
-	}
-	return worst[:n]
-}
-
-// withSmall adds small files to those due for a rewrite, once there are too
-// many. It takes the smallest, up to the last that is no larger than all before
-// it together. So a row is rewritten only when its file at least doubles, and
-// each file that stays is larger than the smaller ones together, which leaves few.
-func withSmall(files, due []*DataFile) []*DataFile {
-	small := filter(files, func(f *DataFile) bool { return f.small() && !slices.Contains(due, f) })
-	if len(small)+min(len(due), 1) <= maxSmallFiles {
-		return due
-	}
-	slices.SortStableFunc(small, func(a, b *DataFile) int { return cmp.Compare(a.weight(), b.weight()) })
-	var n int
-	var sum int64
-	for i, f := range small {
-		if f.weight() <= sum {
-			n = i + 1
-		}
-		sum += f.weight()
-	}
-	return append(due, small[:n]...)
-}
-
-// rewrite replaces files with new ones that hold their live rows.
-func (d *Draft) rewrite(ctx context.Context, files []*DataFile, open func() (*engine.DB, error)) error {
-	if len(files) == 0 {
-		return nil
-	}
-	db, err := open()
-	if err != nil {
-		return err
-	}
-	// Rows that arrived together pack better, and are skipped together by filters.
-	slices.SortStableFunc(files, func(a, b *DataFile) int { return cmp.Compare(a.Spans[0].Source, b.Spans[0].Source) })
-	if err := each(ctx, share(files), func(ctx context.Context, part []*DataFile) error { return d.copyRows(ctx, db, part) }); err != nil {
-		return err
-	}
-	d.table.Files = filter(d.table.Files, func(f *DataFile) bool { return !slices.Contains(files, f) })
-	return d.Flush()
-}
-
-// share divides files evenly among as many workers as they are worth.
-func share(files []*DataFile) [][]*DataFile {
-	var total int64
-	for _, f := range files {
-		total += f.liveBytes()
-	}
-	workers := min(len(files), runtime.GOMAXPROCS(0), maxRewriters, int(1+total/smallFileBytes))
-	parts, loads := make([][]*DataFile, workers), make([]int64, workers)
-	for _, f := range files {
-		idlest := slices.Index(loads, slices.Min(loads))
-		parts[idlest], loads[idlest] = append(parts[idlest], f), loads[idlest]+f.liveBytes()+1
-	}
-	return parts
-}
-
-// copyRows writes the live rows of files to the draft, each with its source and line.
-func (d *Draft) copyRows(ctx context.Context, db *engine.DB, files []*DataFile) error {
-	part := d.table.Only(files...)
-	query, release, err := d.lease.Select(ctx, db, part, Selection{Provenance: true})
-	if err != nil {
-		return err
-	}
-	defer release()
-	conn, err := db.Connect()
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	rows, err := conn.Query(ctx, query)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	w, left := d.Writer(), part.Rows()
-	for {
-		batch, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
-		if err := w.writeTraced(batch, len(part.Columns)); err != nil {
-			return err
-		}
-		left -= int64(batch.Rows)
-	}
-	if left != 0 {
-		return fmt.Errorf("the files of table %s do not hold the rows that the catalog counts; %w", part, ErrUnusable)
-	}
-	return w.Close()
-}
-
-// writeTraced writes a batch that has the provenance columns after that many of its own.
-func (w *Writer) writeTraced(batch column.Batch, columns int) error {
-	sources := column.Values[int64](batch.Columns[columns+slices.Index(provenanceColumns, SourceColumn)])
-	lines := column.Values[int64](batch.Columns[columns+slices.Index(provenanceColumns, LineColumn)])
-	batch.Columns = batch.Columns[:columns]
-	for _, source := range sources {
-		w.spans = appendSpan(w.spans, source, 1)
-	}
-	return w.encode(batch, lines)
 }

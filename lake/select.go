@@ -2,19 +2,13 @@ package lake
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"landfall/lake/column"
 	"landfall/lake/engine"
-	"landfall/lake/parquet"
-	"landfall/lake/storage"
 )
 
 // The BIGINT columns that Selection.Provenance adds, in this order.
@@ -27,14 +21,10 @@ const (
 
 var provenanceColumns = []string{FileColumn, RowColumn, SourceColumn, LineColumn}
 
-// transfers is how many files are fetched, synced or removed at a time.
-const transfers = 8
-
 // Selection chooses rows and extra columns.
 type Selection struct {
-	Sources func(source int64) bool // nil for all
-	// Rows, unless nil, returns a set bit for each row of a file that is wanted, or nil for none.
-	Rows       func(*DataFile) []uint64
+	Sources    func(source int64) bool // nil for all
+	Rows       RowSet                  // nil for all
 	Provenance bool
 }
 
@@ -95,12 +85,9 @@ func (s Selection) hide(f *DataFile) (hidden bitmap, wanted bool) {
 		return nil, false
 	}
 	if s.Rows != nil {
-		rows := s.Rows(f)
-		if rows == nil {
+		if hidden = slices.Clone(s.Rows[f]); hidden == nil {
 			return nil, false
 		}
-		hidden = newBitmap(f.Rows())
-		copy(hidden, rows)
 		for i := range hidden {
 			hidden[i] = ^hidden[i]
 		}
@@ -131,117 +118,4 @@ func (f *DataFile) forEngine(local localPaths, hidden bitmap) engine.File {
 		}
 	}
 	return file
-}
-
-// loadDeleted is readDeleted for a file that has not been fetched.
-func (l *Lake) loadDeleted(ctx context.Context, t *Table, f *DataFile) (bitmap, error) {
-	local, release, err := l.fetch(ctx, t, stored([]*DataFile{f})[1:])
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	return f.readDeleted(local)
-}
-
-// readDeleted returns a bitmap that the caller may change.
-func (f *DataFile) readDeleted(local localPaths) (bitmap, error) {
-	if f.deleted != nil {
-		return slices.Clone(f.deleted), nil
-	}
-	if f.deletes == nil {
-		return newBitmap(f.Rows()), nil
-	}
-	file, err := os.Open(local[f.deletes.Path])
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	deleted, err := parquet.ReadDeletes(file, f.deletes.Size, f.Rows())
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", file.Name(), err)
-	}
-	return deleted, nil
-}
-
-// localPaths says where files of the store can be read.
-type localPaths map[string]string
-
-// stored returns the files that reading these data files takes.
-func stored(files []*DataFile) []storage.File {
-	var all []storage.File
-	for _, f := range files {
-		all = append(all, f.File)
-		if f.deletes != nil && f.deleted == nil {
-			all = append(all, f.deletes.File)
-		}
-	}
-	return all
-}
-
-func (l *Lake) fetch(ctx context.Context, t *Table, files []storage.File) (localPaths, func(), error) {
-	var mu sync.Mutex
-	var releases releaser
-	paths := localPaths{}
-	err := each(ctx, files, func(ctx context.Context, f storage.File) error {
-		local, release, err := l.store.Fetch(ctx, f)
-		if err != nil {
-			return l.unusable(t, f, err)
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		paths[f.Path], releases = local, append(releases, release)
-		return nil
-	})
-	if err != nil {
-		releases.release()
-		return nil, nil, err
-	}
-	return paths, releases.release, nil
-}
-
-type releaser []func()
-
-func (r releaser) release() {
-	for _, release := range r {
-		release()
-	}
-}
-
-// Check reads all of t's files and compares their checksums, which finds even
-// the damage that leaves no trace in a file's size or time.
-func (lease *Lease) Check(ctx context.Context, t *Table) error {
-	l := lease.lake
-	return each(ctx, stored(t.Files), func(ctx context.Context, f storage.File) error {
-		local, release, err := l.store.Fetch(ctx, f)
-		if err == nil {
-			defer release()
-			err = storage.Verify(ctx, local, f)
-		}
-		return l.unusable(t, f, err)
-	})
-}
-
-// ErrUnusable is the cause of any error about a lost or damaged file.
-var ErrUnusable = errors.New("VERIFY the table and then IMPORT it, to land it afresh")
-
-func (l *Lake) unusable(t *Table, f storage.File, err error) error {
-	if errors.Is(err, storage.ErrLost) || errors.Is(err, storage.ErrDamaged) {
-		return fmt.Errorf("the file %s%s of table %s %w; %w", l.place.dataPath, f.Path, t, err, ErrUnusable)
-	}
-	return err
-}
-
-// each calls fn on several items at a time, and stops at the first error.
-func each[T any](ctx context.Context, items []T, fn func(context.Context, T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(transfers)
-	for _, item := range items {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return fn(ctx, item)
-		})
-	}
-	return group.Wait()
 }

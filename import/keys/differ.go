@@ -26,14 +26,14 @@ func (t *Table) EndDiffering(ctx context.Context, listing Listing, held *Source,
 		if err != nil {
 			return err
 		}
-		ended := positions{}
+		ended := lake.RowSet{}
 		query := fmt.Sprintf("SELECT max(place), count(listed), %[1]s FROM differing GROUP BY %[1]s ORDER BY %[1]s", keys)
 		err = t.conn.Each(ctx, query, func(batch column.Batch) error {
 			places, listed := column.Values[int64](batch.Columns[0]), column.Values[int64](batch.Columns[1])
 			var wanted []column.Range
 			for row, place := range places {
 				if batch.Columns[0].IsValid(row) {
-					ended.add(table.Files[place>>40], place&(1<<40-1))
+					ended.Add(table.Files[place>>40], place&(1<<40-1))
 				}
 				if listed[row] > 0 {
 					wanted = append(wanted, column.Range{From: row, To: row + 1})
@@ -47,7 +47,7 @@ func (t *Table) EndDiffering(ctx context.Context, listing Listing, held *Source,
 		if err != nil {
 			return err
 		}
-		return ended.deleteFrom(ctx, t.Draft)
+		return t.Draft.Delete(ctx, ended)
 	})
 }
 
@@ -98,8 +98,8 @@ func (t *Table) findDiffering(ctx context.Context, listing Listing, table *lake.
 		FROM (SELECT %[1]s FROM %[2]s GROUP BY %[1]s HAVING count(*) > 1) JOIN %[3]s USING (%[1]s)`, keys, theirs, ours))
 }
 
-func (t *Table) hold(ctx context.Context, table *lake.Table, ended positions, held *Source) error {
-	rows, err := t.rows(ctx, table, ended.selection())
+func (t *Table) hold(ctx context.Context, table *lake.Table, ended lake.RowSet, held *Source) error {
+	rows, err := t.rows(ctx, table, lake.Selection{Rows: ended})
 	if err != nil {
 		return err
 	}

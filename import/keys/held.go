@@ -77,15 +77,15 @@ func (t *Table) dropReturned(ctx context.Context, returned string) error {
 	if err != nil {
 		return err
 	}
-	back := positions{}
+	back := lake.RowSet{}
 	err = t.each(ctx, table, "SELECT file, pos, source, line FROM "+rows+" AS old WHERE "+returned, func(r row) error {
-		back.add(r.file, r.pos)
+		back.Add(r.file, r.pos)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return back.deleteFrom(ctx, t.Draft)
+	return t.Draft.Delete(ctx, back)
 }
 
 func (t *Table) refuseKeyless(ctx context.Context) error {
@@ -127,17 +127,7 @@ func (t *Table) write(ctx context.Context, query string) error {
 			}
 		}
 		sources, lines := column.Values[int64](batch.Columns[0]), column.Values[int64](batch.Columns[1])
-		values := column.Batch{Rows: batch.Rows, Columns: batch.Columns[3:]}
-		for from, to := 0, 1; from < batch.Rows; to++ {
-			if to < batch.Rows && sources[to] == sources[from] {
-				continue
-			}
-			if err := w.Write(values.Slice(from, to), sources[from], lines[from:to]); err != nil {
-				return err
-			}
-			from = to
-		}
-		return nil
+		return w.WriteMixed(column.Batch{Rows: batch.Rows, Columns: batch.Columns[3:]}, sources, lines)
 	})
 	return errors.Join(err, w.Close())
 }

@@ -26,7 +26,7 @@ func (t *Table) suspects(ctx context.Context, table *lake.Table, onlyNew bool, s
 	case onlyNew && added.Rows() < table.Rows()/8:
 		rows, err = t.sharingWith(ctx, table, added, sets)
 	default:
-		found := positions{}
+		found := lake.RowSet{}
 		for _, columns := range sets {
 			if err := t.findRepeats(ctx, table, columns, found); err != nil {
 				return "", err
@@ -35,7 +35,7 @@ func (t *Table) suspects(ctx context.Context, table *lake.Table, onlyNew bool, s
 		if len(found) == 0 {
 			return "", nil
 		}
-		rows, err = t.rows(ctx, table, found.selection())
+		rows, err = t.rows(ctx, table, lake.Selection{Rows: found})
 	}
 	return rows + " JOIN sources USING (source)", err
 }
@@ -67,7 +67,7 @@ func (t *Table) sharingWith(ctx context.Context, table, few *lake.Table, sets []
 }
 
 // findRepeats adds to found the rows whose hash of these columns another has too.
-func (t *Table) findRepeats(ctx context.Context, table *lake.Table, columns []string, found positions) error {
+func (t *Table) findRepeats(ctx context.Context, table *lake.Table, columns []string, found lake.RowSet) error {
 	db, err := t.WorkerEngine()
 	if err != nil {
 		return err
@@ -88,7 +88,7 @@ func (t *Table) findRepeats(ctx context.Context, table *lake.Table, columns []st
 	}
 	return spool.repeated(ctx, func(row int64) {
 		file := numbers.file(row)
-		found.add(table.Files[file], row-numbers[file])
+		found.Add(table.Files[file], row-numbers[file])
 	})
 }
 

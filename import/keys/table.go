@@ -8,7 +8,6 @@ package keys
 import (
 	"context"
 	"fmt"
-	"math/bits"
 	"strings"
 	"time"
 
@@ -180,36 +179,6 @@ func (t *Table) spelledRow() string {
 		}
 	}
 	return "''"
-}
-
-// positions is a set of rows of one version of a table, a bit for each.
-type positions map[*lake.DataFile][]uint64
-
-func (p positions) add(file *lake.DataFile, row int64) {
-	if p[file] == nil {
-		p[file] = make([]uint64, (file.Rows()+63)/64)
-	}
-	p[file][row/64] |= 1 << (row % 64)
-}
-
-func (p positions) selection() lake.Selection {
-	return lake.Selection{Rows: func(f *lake.DataFile) []uint64 { return p[f] }}
-}
-
-func (p positions) deleteFrom(ctx context.Context, draft *lake.Draft) error {
-	var rows []int64
-	for file, words := range p {
-		rows = rows[:0]
-		for i, word := range words {
-			for ; word != 0; word &= word - 1 {
-				rows = append(rows, int64(i*64+bits.TrailingZeros64(word)))
-			}
-		}
-		if err := draft.Delete(ctx, file, rows); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // row is one result row of a query that begins with file, pos, source and line.

@@ -8,6 +8,7 @@ import (
 
 	"landfall/import/recipe"
 	"landfall/import/rules"
+	"landfall/lake"
 )
 
 // enforceUnique walks the rows that share a value, in source order. A row that
@@ -22,7 +23,7 @@ func (t *Table) enforceUnique(ctx context.Context) error {
 	if err != nil || rows == "" {
 		return err
 	}
-	w := uniqueWalk{Table: t, log: t.Log.Writer(), losers: positions{}, listed: map[*Source]bool{}}
+	w := uniqueWalk{Table: t, log: t.Log.Writer(), losers: lake.RowSet{}, listed: map[*Source]bool{}}
 	var values []string
 	for _, columns := range t.Recipe.Rules.Uniques {
 		w.rules = append(w.rules, uniqueRule{columns: columns})
@@ -37,14 +38,14 @@ func (t *Table) enforceUnique(ctx context.Context) error {
 	if err = errors.Join(err, w.log.Close()); err != nil {
 		return err
 	}
-	return w.losers.deleteFrom(ctx, t.Draft)
+	return t.Draft.Delete(ctx, w.losers)
 }
 
 type uniqueWalk struct {
 	*Table
 	rules  []uniqueRule
 	log    *rules.Writer
-	losers positions
+	losers lake.RowSet
 	listed map[*Source]bool // its kept rows are among the rejects already
 }
 
@@ -87,7 +88,7 @@ func (w *uniqueWalk) visit(r row) error {
 		if err := w.Log.Abort(); err != nil {
 			return err
 		}
-		w.losers.add(r.file, r.pos)
+		w.losers.Add(r.file, r.pos)
 		return w.reject(r)
 	}
 	for i := range w.rules {

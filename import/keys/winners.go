@@ -29,13 +29,13 @@ func (t *Table) pickWinners(ctx context.Context) error {
 	// Sort keys are equal when their values are, and cost half of what a window does.
 	var lastKey, lastCursor []byte
 	var winner, last *Source
-	losers, tied := positions{}, false
+	losers, tied := lake.RowSet{}, false
 	err = t.each(ctx, table, fmt.Sprintf(`
 		SELECT file, pos, source, line, %s AS key, %s AS newness
 		FROM %s ORDER BY key, newness, rank DESC, line, file, pos`, t.sortKey(t.Recipe.Key...), t.sortKey(t.Recipe.Cursor), rivals),
 		func(r row) (err error) {
 			if bytes.Equal(r.bytes(0), lastKey) {
-				losers.add(r.file, r.pos)
+				losers.Add(r.file, r.pos)
 				tied = tied || r.source == last && bytes.Equal(r.bytes(1), lastCursor)
 				err = t.supersede(r, winner.ID)
 			} else {
@@ -50,7 +50,7 @@ func (t *Table) pickWinners(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return losers.deleteFrom(ctx, t.Draft)
+	return t.Draft.Delete(ctx, losers)
 }
 
 // sortKey is SQL for bytes that sort as the columns do, greatest first and NULL

@@ -1,0 +1,131 @@
+package lake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"landfall/lake/parquet"
+	"landfall/lake/storage"
+)
+
+// transfers is how many files are fetched, synced or removed at a time.
+const transfers = 8
+
+// loadDeleted is readDeleted for a file that has not been fetched.
+func (l *Lake) loadDeleted(ctx context.Context, t *Table, f *DataFile) (bitmap, error) {
+	local, release, err := l.fetch(ctx, t, stored([]*DataFile{f})[1:])
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	return f.readDeleted(local)
+}
+
+// readDeleted returns a bitmap that the caller may change.
+func (f *DataFile) readDeleted(local localPaths) (bitmap, error) {
+	if f.deleted != nil {
+		return slices.Clone(f.deleted), nil
+	}
+	if f.deletes == nil {
+		return newBitmap(f.Rows()), nil
+	}
+	file, err := os.Open(local[f.deletes.Path])
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	deleted, err := parquet.ReadDeletes(file, f.deletes.Size, f.Rows())
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", file.Name(), err)
+	}
+	return deleted, nil
+}
+
+// localPaths says where files of the store can be read.
+type localPaths map[string]string
+
+// stored returns the files that reading these data files takes.
+func stored(files []*DataFile) []storage.File {
+	var all []storage.File
+	for _, f := range files {
+		all = append(all, f.File)
+		if f.deletes != nil && f.deleted == nil {
+			all = append(all, f.deletes.File)
+		}
+	}
+	return all
+}
+
+func (l *Lake) fetch(ctx context.Context, t *Table, files []storage.File) (localPaths, func(), error) {
+	var mu sync.Mutex
+	var releases releaser
+	paths := localPaths{}
+	err := each(ctx, files, func(ctx context.Context, f storage.File) error {
+		local, release, err := l.store.Fetch(ctx, f)
+		if err != nil {
+			return l.unusable(t, f, err)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		paths[f.Path], releases = local, append(releases, release)
+		return nil
+	})
+	if err != nil {
+		releases.release()
+		return nil, nil, err
+	}
+	return paths, releases.release, nil
+}
+
+type releaser []func()
+
+func (r releaser) release() {
+	for _, release := range r {
+		release()
+	}
+}
+
+// Check reads all of t's files and compares their checksums, which finds even
+// the damage that leaves no trace in a file's size or time.
+func (lease *Lease) Check(ctx context.Context, t *Table) error {
+	l := lease.lake
+	return each(ctx, stored(t.Files), func(ctx context.Context, f storage.File) error {
+		local, release, err := l.store.Fetch(ctx, f)
+		if err == nil {
+			defer release()
+			err = storage.Verify(ctx, local, f)
+		}
+		return l.unusable(t, f, err)
+	})
+}
+
+// ErrUnusable is the cause of any error about a lost or damaged file.
+var ErrUnusable = errors.New("VERIFY the table and then IMPORT it, to land it afresh")
+
+func (l *Lake) unusable(t *Table, f storage.File, err error) error {
+	if errors.Is(err, storage.ErrLost) || errors.Is(err, storage.ErrDamaged) {
+		return fmt.Errorf("the file %s%s of table %s %w; %w", l.place.dataPath, f.Path, t, err, ErrUnusable)
+	}
+	return err
+}
+
+// each calls fn on several items at a time, and stops at the first error.
+func each[T any](ctx context.Context, items []T, fn func(context.Context, T) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(transfers)
+	for _, item := range items {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return fn(ctx, item)
+		})
+	}
+	return group.Wait()
+}
