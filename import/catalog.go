@@ -1,8 +1,8 @@
 package importer
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,20 +14,21 @@ import (
 
 const mainDataset = "main"
 
-// A catalog is what had been declared at one commit.
+// A catalog is what has been declared, as one transaction sees it. Tables are
+// looked up as they are needed, since there may be thousands.
 type catalog struct {
+	tx       *record.Tx
 	datasets []record.Dataset
 	sources  []record.Source
-	tables   []record.Table
 }
 
 func loadCatalog(tx *record.Tx) (*catalog, error) {
-	var c catalog
-	var errs [3]error
-	c.datasets, errs[0] = tx.Datasets()
-	c.sources, errs[1] = tx.Sources()
-	c.tables, errs[2] = tx.Tables()
-	return &c, errors.Join(errs[:]...)
+	datasets, err := tx.Datasets()
+	if err != nil {
+		return nil, err
+	}
+	sources, err := tx.Sources()
+	return &catalog{tx, datasets, sources}, err
 }
 
 func (im *Importer) view(ctx context.Context, fn func(*record.Tx, *catalog) error) error {
@@ -77,50 +78,54 @@ func (c *catalog) source(name string) (*record.Source, error) {
 	return find(c.sources, "source", name, func(s *record.Source) string { return s.Name })
 }
 
-func (c *catalog) lookUp(name parser.TableName) *record.Table {
-	for i := range c.tables {
-		if t := &c.tables[i]; strings.EqualFold(t.Name, name.Name) && strings.EqualFold(t.Dataset, name.Dataset) {
-			return t
+// tablesWhere returns the names of the tables that match.
+func (c *catalog) tablesWhere(match func(*record.Table) bool) (names []parser.TableName, err error) {
+	tables, err := c.tx.Tables()
+	for i := range tables {
+		if match(&tables[i]) {
+			names = append(names, nameOf(&tables[i]))
 		}
 	}
-	return nil
+	return names, err
+}
+
+func (c *catalog) tablesOf(dataset string) ([]parser.TableName, error) {
+	return c.tablesWhere(func(t *record.Table) bool { return strings.EqualFold(t.Dataset, dataset) })
 }
 
 func (c *catalog) table(name parser.TableName) (*record.Table, error) {
-	if t := c.lookUp(name); t != nil {
-		return t, nil
+	if t, err := c.tx.Table(name.Dataset, name.Name); t != nil || err != nil {
+		return t, err
 	}
 	if _, err := c.dataset(name.Dataset); err != nil {
 		return nil, err
 	}
-	var known []string
-	for _, t := range c.tables {
-		if strings.EqualFold(t.Dataset, name.Dataset) {
-			known = append(known, t.Name)
-		}
+	others, err := c.tablesOf(name.Dataset)
+	missing := &missingError{kind: "table", name: display(name)}
+	for _, other := range others {
+		missing.known = append(missing.known, other.Name)
 	}
-	return nil, &missingError{"table", display(name), known}
+	return nil, cmp.Or[error](err, missing)
 }
 
 // resolve finds a table that the recipe of user reads. As in a query, a bare name
 // is looked for in user's dataset and then in main. Its own name did not exist
 // when it was declared, and goes on meaning main's table.
 func (c *catalog) resolve(name, user parser.TableName) (*record.Table, error) {
-	if name.Dataset == "" {
-		name.Dataset = user.Dataset
-		inMain := c.lookUp(parser.TableName{Dataset: mainDataset, Name: name.Name})
-		if inMain != nil && (c.lookUp(name) == nil || strings.EqualFold(name.Name, user.Name)) {
-			return inMain, nil
+	if name.Dataset != "" {
+		return c.table(name)
+	}
+	name.Dataset = user.Dataset
+	datasets := []string{user.Dataset, mainDataset}
+	if strings.EqualFold(name.Name, user.Name) {
+		slices.Reverse(datasets)
+	}
+	for _, dataset := range datasets {
+		if t, err := c.tx.Table(dataset, name.Name); t != nil || err != nil {
+			return t, err
 		}
 	}
 	return c.table(name)
-}
-
-func (c *catalog) byID(id int64) *record.Table {
-	if i := slices.IndexFunc(c.tables, func(t record.Table) bool { return t.ID == id }); i >= 0 {
-		return &c.tables[i]
-	}
-	return nil
 }
 
 // checkInputs makes sure that a table's inputs exist and do not read it in turn.
@@ -129,9 +134,9 @@ func (c *catalog) checkInputs(t *record.Table) error {
 	var visit func(inputs []record.Input, path string) error
 	visit = func(inputs []record.Input, path string) error {
 		for _, input := range inputs {
-			next := c.byID(input.TableID)
+			next, err := c.tx.TableByID(input.TableID)
 			if next == nil {
-				return record.ErrConflict
+				return cmp.Or(err, record.ErrConflict)
 			}
 			through := path + " reads " + display(nameOf(next))
 			if next.ID == t.ID {
@@ -163,13 +168,9 @@ func display(name parser.TableName) string {
 
 // Tables returns the tables of a dataset.
 func (im *Importer) Tables(ctx context.Context, dataset string) (names []parser.TableName, err error) {
-	err = im.view(ctx, func(_ *record.Tx, c *catalog) error {
-		for i := range c.tables {
-			if strings.EqualFold(c.tables[i].Dataset, dataset) {
-				names = append(names, nameOf(&c.tables[i]))
-			}
-		}
-		return nil
+	err = im.view(ctx, func(_ *record.Tx, c *catalog) (err error) {
+		names, err = c.tablesOf(dataset)
+		return err
 	})
 	return names, err
 }

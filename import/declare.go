@@ -65,9 +65,13 @@ func (im *Importer) DeclareSource(ctx context.Context, d *parser.DeclareSource, 
 		if old.Type == s.Type && old.Location == s.Location && old.Via == s.Via && old.Driver == s.Driver {
 			return nil
 		}
-		if users := c.usersOfSource(old.Name); len(users) > 0 && old.Type != s.Type && (!readsFiles(old) || !readsFiles(s)) {
+		users, err := c.users(readsSource(old.Name))
+		if err != nil {
+			return err
+		}
+		if users != "" && old.Type != s.Type && (!readsFiles(old) || !readsFiles(s)) {
 			return fmt.Errorf("source %s cannot become %s while the recipes of %s are written for %s; declare another source",
-				old.Name, s.Type, strings.Join(users, ", "), old.Type)
+				old.Name, s.Type, users, old.Type)
 		}
 		return tx.SaveSource(s)
 	})
@@ -160,9 +164,9 @@ func (im *Importer) DeclareRecipe(ctx context.Context, d *parser.DeclareRecipe) 
 		return nil, err
 	}
 	return im.land(ctx, []parser.TableName{d.Table}, func(g *group, c *catalog) error {
-		old := c.lookUp(d.Table)
-		if old != nil && old.Identity == d.Identity {
-			return nil
+		old, err := c.tx.Table(d.Table.Dataset, d.Table.Name)
+		if err != nil || old != nil && old.Identity == d.Identity {
+			return err
 		}
 		return g.add(ctx, c, old, r)
 	})

@@ -57,11 +57,11 @@ func (im *Importer) dropTable(tx *record.Tx, c *catalog, d *parser.Drop) (func()
 	if err != nil {
 		return nil, err
 	}
-	users := c.names(func(user *record.Table) bool {
+	err = c.refuseInUse("table "+display(nameOf(t)), func(user *record.Table) bool {
 		return slices.ContainsFunc(user.Inputs, func(in record.Input) bool { return in.TableID == t.ID })
 	})
-	if len(users) > 0 {
-		return nil, inUse("table "+display(nameOf(t)), users)
+	if err != nil {
+		return nil, err
 	}
 	if !d.Force {
 		if err := im.refuseToLoseRows(tx, t); err != nil {
@@ -120,8 +120,8 @@ func dropSource(tx *record.Tx, c *catalog, d *parser.Drop) (func() error, error)
 	if err != nil {
 		return nil, err
 	}
-	if users := c.usersOfSource(s.Name); len(users) > 0 {
-		return nil, inUse("source "+parser.Quote(s.Name), users)
+	if err := c.refuseInUse("source "+parser.Quote(s.Name), readsSource(s.Name)); err != nil {
+		return nil, err
 	}
 	return func() error { return tx.DropSource(s.Name) }, nil
 }
@@ -134,8 +134,8 @@ func (im *Importer) dropDataset(tx *record.Tx, c *catalog, d *parser.Drop) (func
 	if dataset.Name == mainDataset {
 		return nil, errors.New("the dataset main always exists, and cannot be dropped")
 	}
-	if users := c.names(func(t *record.Table) bool { return t.Dataset == dataset.Name }); len(users) > 0 {
-		return nil, inUse("dataset "+parser.Quote(dataset.Name), users)
+	if err := c.refuseInUse("dataset "+parser.Quote(dataset.Name), func(t *record.Table) bool { return t.Dataset == dataset.Name }); err != nil {
+		return nil, err
 	}
 	return func() error {
 		if err := im.Lake.DropSchema(tx, dataset.Name); err != nil {
@@ -145,19 +145,25 @@ func (im *Importer) dropDataset(tx *record.Tx, c *catalog, d *parser.Drop) (func
 	}, nil
 }
 
-func (c *catalog) usersOfSource(name string) []string {
-	return c.names(func(t *record.Table) bool { return strings.EqualFold(t.Source, name) })
+func readsSource(name string) func(*record.Table) bool {
+	return func(t *record.Table) bool { return strings.EqualFold(t.Source, name) }
 }
 
-func (c *catalog) names(match func(*record.Table) bool) (names []string) {
-	for i := range c.tables {
-		if match(&c.tables[i]) {
-			names = append(names, display(nameOf(&c.tables[i])))
-		}
+// users lists the tables that match for a message, or returns "" if none does.
+func (c *catalog) users(match func(*record.Table) bool) (string, error) {
+	tables, err := c.tablesWhere(match)
+	names := make([]string, len(tables))
+	for i, name := range tables {
+		names[i] = display(name)
 	}
-	return names
+	return strings.Join(names, ", "), err
 }
 
-func inUse(thing string, users []string) error {
-	return fmt.Errorf("%s cannot be dropped while recipes depend on it; first drop %s", thing, strings.Join(users, ", "))
+// refuseInUse fails if some table is a user of the thing to be dropped.
+func (c *catalog) refuseInUse(thing string, isUser func(*record.Table) bool) error {
+	users, err := c.users(isUser)
+	if users == "" {
+		return err
+	}
+	return fmt.Errorf("%s cannot be dropped while recipes depend on it; first drop %s", thing, users)
 }

@@ -13,11 +13,9 @@ import (
 // Vacuum compacts every table, and deletes the files that nothing uses.
 func (im *Importer) Vacuum(ctx context.Context) (lake.Swept, error) {
 	var names []parser.TableName
-	err := im.view(ctx, func(_ *record.Tx, c *catalog) error {
-		for i := range c.tables {
-			names = append(names, nameOf(&c.tables[i]))
-		}
-		return nil
+	err := im.view(ctx, func(_ *record.Tx, c *catalog) (err error) {
+		names, err = c.tablesWhere(func(*record.Table) bool { return true })
+		return err
 	})
 	for _, name := range names {
 		if err = im.compact(ctx, name); err != nil {

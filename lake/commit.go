@@ -81,7 +81,9 @@ func (s *snapshot) conflictIf(conflict bool, t *Table) {
 
 func (s *snapshot) createTable(t *Table) {
 	schema := s.ensureSchema(t.Schema)
-	_, taken := s.find(s.tx.Query("SELECT table_id, table_name FROM ducklake_table WHERE end_snapshot IS NULL AND schema_id = ?", schema.id), t.Name)
+	// The databases fold only ASCII alike. For all else, dirName has LIKE's wildcard.
+	_, taken := s.find(s.tx.Query(`SELECT table_id, table_name FROM ducklake_table
+		WHERE end_snapshot IS NULL AND schema_id = ? AND lower(table_name) LIKE ?`, schema.id, dirName(t.Name)+"%"), t.Name)
 	s.conflictIf(taken, t)
 	t.ID = take(&s.nextCatalogID)
 	s.insert("ducklake_table", record.Row{t.ID, uuid.NewString(), s.id, nil, schema.id, t.Name, strings.TrimPrefix(t.Dir, schemaDir(t.Schema)), true})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"landfall/lake/storage"
@@ -198,8 +197,7 @@ func (l *Lake) remove(ctx context.Context, recordID string, scheduled []string) 
 			for i, path := range paths {
 				args[i] = path
 			}
-			list := "(?" + strings.Repeat(", ?", len(paths)-1) + ")"
-			if err := tx.Exec("DELETE FROM ducklake_files_scheduled_for_deletion WHERE path IN "+list, args...); err != nil {
+			if err := tx.Exec("DELETE FROM ducklake_files_scheduled_for_deletion WHERE path IN "+record.Parameters(len(args)), args...); err != nil {
 				return err
 			}
 		}

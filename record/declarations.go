@@ -1,6 +1,9 @@
 package record
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Dataset is a declared group of tables. Like all names, its name ignores case.
 type Dataset struct{ Name, Purpose, Statement string }
@@ -93,16 +96,41 @@ func (tx *Tx) Tables() ([]Table, error) {
 	return Collect(tx.Query(selectTables+"ORDER BY folded_dataset, folded"), (*Table).fields)
 }
 
+// isPublished is also the condition of an index, which must match it.
+const isPublished = "publish NOT IN ('null', '[]')"
+
 // PublishedTables returns the tables that have a format in Publish.
 func (tx *Tx) PublishedTables() ([]Table, error) {
-	return Collect(tx.Query(selectTables+"WHERE publish NOT IN ('null', '[]')"), (*Table).fields)
+	return Collect(tx.Query(selectTables+"WHERE "+isPublished), (*Table).fields)
+}
+
+// TablesNamed returns the tables of any dataset that have one of these names.
+func (tx *Tx) TablesNamed(names []string) (tables []Table, err error) {
+	for chunk := range slices.Chunk(names, maxParameters) {
+		args := make([]any, len(chunk))
+		for i, name := range chunk {
+			args[i] = fold(name)
+		}
+		found, err := Collect(tx.Query(selectTables+"WHERE folded IN "+Parameters(len(args)), args...), (*Table).fields)
+		if err != nil {
+			return nil, err
+		}
+		tables = append(tables, found...)
+	}
+	return tables, nil
 }
 
 // Table returns the table of that name, or nil if there is none.
 func (tx *Tx) Table(dataset, name string) (*Table, error) {
+	return tx.tableWhere("folded_dataset = ? AND folded = ?", fold(dataset), fold(name))
+}
+
+// TableByID returns the table with that ID, or nil if there is none.
+func (tx *Tx) TableByID(id int64) (*Table, error) { return tx.tableWhere("table_id = ?", id) }
+
+func (tx *Tx) tableWhere(condition string, args ...any) (*Table, error) {
 	var t Table
-	err := tx.Query(selectTables+"WHERE folded_dataset = ? AND folded = ?", fold(dataset), fold(name)).Scan(t.fields()...)
-	if err != nil || t.ID == 0 {
+	if err := tx.Query(selectTables+"WHERE "+condition, args...).Scan(t.fields()...); err != nil || t.ID == 0 {
 		return nil, err
 	}
 	return &t, nil

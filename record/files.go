@@ -134,7 +134,7 @@ func (e *fileEdit) save() error {
 	if err := e.tx.Insert("landfall_file_page", pages...); err != nil {
 		return err
 	}
-	for ids := range slices.Chunk(e.ended, insertParameters) {
+	for ids := range slices.Chunk(e.ended, maxParameters) {
 		err := e.tx.Exec("UPDATE landfall_file_read SET ended_by = ? WHERE table_id = ? AND ended_by IS NULL AND file_id IN "+List(ids),
 			e.importID, e.tableID)
 		if err != nil {

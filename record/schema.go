@@ -45,7 +45,8 @@ CREATE TABLE landfall_source (folded {text} PRIMARY KEY, source_id {int}, name {
 CREATE TABLE landfall_table (folded_dataset {text}, folded {text}, table_id {int} PRIMARY KEY, dataset {text}, name {text},
 	source {text}, statement {text}, identity {text}, query {text}, settings {text}, version {int}, revision {int},
 	lake_id {int}, rejects_id {int}, source_id {int}, inputs {text}, suspect {bool}, publish {text}, memo {bytes},
-	UNIQUE (folded_dataset, folded));
+	UNIQUE (folded, folded_dataset));
+CREATE INDEX landfall_table_published ON landfall_table (table_id) WHERE ` + isPublished + `;
 CREATE TABLE landfall_import (import_id {int} PRIMARY KEY, dataset {text}, table_name {text}, status {text}, mode {text},
 	reason {text}, error {text}, version {int}, started_at {int}, duration {int}, files_read {int}, bytes_read {int},
 	source_rows {int}, landed_rows {int}, rejected_rows {int}, superseded_rows {int}, dropped_rows {int},

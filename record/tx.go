@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// insertParameters bounds the values in one INSERT, well within both databases' limits.
-	insertParameters = 2000
+	// maxParameters bounds the values in one statement, well within both databases' limits.
+	maxParameters = 2000
 	// rollbackTimeout bounds the wait for a server that has stopped answering.
 	rollbackTimeout = 500 * time.Millisecond
 )
@@ -55,8 +55,8 @@ func (tx *Tx) Insert(table string, rows ...Row) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	tuple := ",(?" + strings.Repeat(",?", len(rows[0])-1) + ")"
-	for chunk := range slices.Chunk(rows, insertParameters/len(rows[0])) {
+	tuple := "," + Parameters(len(rows[0]))
+	for chunk := range slices.Chunk(rows, maxParameters/len(rows[0])) {
 		tuples := strings.Repeat(tuple, len(chunk))[1:]
 		if err := tx.Exec("INSERT INTO "+table+" VALUES "+tuples, slices.Concat(chunk...)...); err != nil {
 			return err

@@ -55,3 +55,6 @@ func List(ids []int64) string {
 	}
 	return "(" + string(list[1:]) + ")"
 }
+
+// Parameters spells that many parameters, at least one, as a row or the right side of an IN.
+func Parameters(count int) string { return "(?" + strings.Repeat(",?", count-1) + ")" }
