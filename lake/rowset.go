@@ -15,6 +15,12 @@ func (s RowSet) Add(file *DataFile, row int64) {
 	rows[row/64] |= 1 << (row % 64)
 }
 
+// Has reports whether the row at a position in file is in the set.
+func (s RowSet) Has(file *DataFile, row int64) bool {
+	rows := s[file]
+	return rows != nil && rows[row/64]>>(row%64)&1 == 1
+}
+
 // bitmap has a bit for each row of a file.
 type bitmap []uint64
 
