@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
-	"landfall/import/convert/tree"
+	"landfall/import/convert/jsonscan"
 	"landfall/lake/column"
 )
 
@@ -165,10 +165,10 @@ func (c *Converter) convertBytes(cells *Cells, b *column.Buffer) {
 			c.fail(b.Rows, text, unreadable)
 			b.AppendNull()
 		case !isSource && form <= String:
-			b.Data = tree.AppendString(b.Data, text)
+			b.Data = jsonscan.AppendString(b.Data, text)
 			b.EndValue()
 		case form >= Object:
-			b.Data = tree.AppendCompact(b.Data, text)
+			b.Data = jsonscan.AppendCompact(b.Data, text)
 			b.EndValue()
 		default:
 			b.AppendBytes(text)
@@ -181,7 +181,7 @@ func (c *Converter) convertFixed(cells *Cells, forms set, b *column.Buffer) {
 	slots := column.Extend[byte](b, cells.Len())
 	c.rest = slices.Grow(c.rest[:0], cells.Len())[:cells.Len()]
 	if c.kernel != nil && forms != 0 && (forms == setOf(Plain) || c.target.Reading == Reading{}) {
-		c.rest = c.kernel(cells.text(), cells.Spans, slots, c.rest)
+		c.rest = c.kernel(textOf(cells.Data), cells.Spans, slots, c.rest)
 	} else {
 		for row := range cells.Spans {
 			c.rest[row] = int32(row)

@@ -144,8 +144,8 @@ func TestVectorNumeralsAgreeWithPortableOnes(t *testing.T) {
 	}
 	got, want := make([]numeral, cells.Len()), make([]numeral, cells.Len())
 	for _, mark := range []byte(".,") {
-		plainNumerals(cells.text(), cells.Spans, mark, got)
-		plainNumeralsPortable(cells.text(), cells.Spans, mark, want)
+		plainNumerals(textOf(cells.Data), cells.Spans, mark, got)
+		plainNumeralsPortable(textOf(cells.Data), cells.Spans, mark, want)
 		for row := range got {
 			if got[row] != want[row] && got[row].bad+want[row].bad < 2 {
 				t.Fatalf("%q: got %+v, want %+v", cells.Text(row), got[row], want[row])

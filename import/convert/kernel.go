@@ -39,7 +39,7 @@ func kernelFor(target Target) kernel {
 // text is Cells.Data, read without bounds checks up to Pad bytes around a value.
 type text struct{ start unsafe.Pointer }
 
-func (c *Cells) text() text { return text{unsafe.Pointer(unsafe.SliceData(c.Data))} }
+func textOf(data []byte) text { return text{unsafe.Pointer(unsafe.SliceData(data))} }
 
 func (t text) byteAt(at uint32) byte { return *(*byte)(unsafe.Add(t.start, at)) }
 

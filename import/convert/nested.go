@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"landfall/import/convert/tree"
+	"landfall/import/convert/jsonscan"
 	"landfall/lake/column"
 )
 
@@ -113,12 +113,14 @@ func (c *Converter) convertEntries(cells *Cells, b *column.Buffer) {
 	values, keys := &c.entries[0], &c.entries[1]
 	values.Reset()
 	keys.Reset()
-	var t tree.Tree
+	var scan jsonscan.Scanner
 	for row := range cells.Spans {
-		if text := cells.Text(row); t.Parse(text) == nil && t.Nodes[0].Kind == tree.Object {
-			for node := range t.Children(0) {
-				keys.Append(t.Key(node), Plain)
-				values.Append(t.JSON(node), Plain)
+		text := cells.Text(row)
+		scan.Data = text
+		if start := jsonscan.SkipSpace(text, 0); scan.Peek(start) == '{' && scan.Finish(scan.Skip(start, 0)) == nil {
+			for name, value := range scan.Members(start) {
+				keys.Append(name, Plain)
+				values.Append(value, Plain)
 			}
 		} else if !spellsNull(trim(text)) {
 			c.fail(b.Rows, text, unreadable)

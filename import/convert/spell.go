@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
-	"landfall/import/convert/tree"
+	"landfall/import/convert/jsonscan"
 	"landfall/lake/column"
 )
 
@@ -30,7 +30,7 @@ func AppendRecord(dst []byte, fields []column.Field, columns []arrow.Array, row 
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = AppendJSON(append(tree.AppendString(dst, f.Name), ':'), f.Type, columns[i], row)
+		dst = AppendJSON(append(jsonscan.AppendString(dst, f.Name), ':'), f.Type, columns[i], row)
 	}
 	return append(dst, '}')
 }
@@ -79,7 +79,7 @@ func AppendJSON(dst []byte, t column.Type, values arrow.Array, row int) []byte {
 	case kind == column.Boolean || kind == column.JSON || kind.IsNumber() || kind.IsNested():
 		return spell(dst, t, values, row)
 	default:
-		return tree.AppendString(dst, spell(nil, t, values, row))
+		return jsonscan.AppendString(dst, spell(nil, t, values, row))
 	}
 }
 
@@ -95,7 +95,7 @@ func spellEntries(dst []byte, t column.Type, values arrow.Array, row int) []byte
 			dst = append(dst, ',')
 		}
 		if t.Kind == column.Map {
-			dst = append(tree.AppendString(dst, Text(t.Fields[0].Type, children[0], i)), ':')
+			dst = append(jsonscan.AppendString(dst, Text(t.Fields[0].Type, children[0], i)), ':')
 		}
 		dst = AppendJSON(dst, t.Fields[last].Type, children[last], i)
 	}

@@ -3,9 +3,8 @@ package convert
 import (
 	"errors"
 	"slices"
-	"strings"
 
-	"landfall/import/convert/tree"
+	"landfall/import/convert/jsonscan"
 	"landfall/lake/column"
 )
 
@@ -13,54 +12,30 @@ import (
 // keys are likely to be data, and nearly every value would be NULL.
 const mostMembers = 1024
 
-var formOfKind = [...]Form{tree.Bool: Bool, tree.Number: Number, tree.String: String, tree.Array: Array, tree.Object: Object}
-
-// Splitter cuts JSON values into nested Cells, one row each, without copying them.
+// Splitter cuts JSON values into nested Cells, one row each, as it checks them
+// and without copying them.
 type Splitter struct {
 	// Loose is for JSON that was made from XML. Its strings are Plain, and its cells Loose.
 	Loose bool
 	// Wanted, if set, makes each value a record, of which only these columns are kept.
 	Wanted func(name string) bool
+	// UTF8 means that all the JSON is known to be UTF-8.
+	UTF8 bool
 
-	tree  tree.Tree
-	data  []byte // the JSON, and after it the strings whose escapes were undone
-	start uint32 // of the parsed value in data
+	scan jsonscan.Scanner // of data, up to the end of one value
+	data []byte           // the JSON, and after it the strings whose escapes were undone
 
-	root     *site
-	used     []*site // since Begin
-	round    int     // counts calls to Begin
-	objects  int     // counts objects
-	keys     int     // known, at all sites
-	resolved []*key  // of the objects being added
+	root    *site
+	used    []*site // since Begin
+	round   int     // counts calls to Begin
+	objects int     // counts objects
+	keys    int     // known, at all sites
 }
 
-// site is where values stand: a column, a member, or a list's elements.
-type site struct {
-	Cells
-	round, object int // the last that it appeared in
+var errNoRecord = errors.New("the record is not a JSON object")
 
-	keys     map[string]*key  // of its members, as written
-	members  map[string]*site // by folded name
-	first    *key             // the key that its last object started with
-	elements *site
-}
-
-// key is one spelling of a member's name.
-type key struct {
-	text     string
-	nameless bool  // no member of a STRUCT can be named so
-	site     *site // nil for a column that is not wanted
-	next     *key  // the key that last followed it, which saves most lookups
-}
-
-// ErrNoRecord is the error of a value that should be a record.
-var ErrNoRecord = errors.New("the record is not a JSON object")
-
-// RepeatedKey is the error of a record that has two values for one column.
-type RepeatedKey string
-
-func (k RepeatedKey) Error() string {
-	return "the key " + column.QuoteName(string(k)) + " appears twice (case aside), so one of its values would be lost"
+func repeatedKey(k *key) error {
+	return errors.New("the key " + column.QuoteName(k.text) + " appears twice (case aside), so one of its values would be lost")
 }
 
 // Begin starts on values that lie in data, after Pad bytes. It may append to data.
@@ -69,14 +44,8 @@ func (s *Splitter) Begin(data []byte) {
 		s.root, s.keys = &site{}, 0
 	}
 	s.round++
-	s.data, s.used = slices.Grow(data, Pad), s.used[:0]
+	s.data, s.used, s.scan.UTF8 = slices.Grow(data, Pad), s.used[:0], s.UTF8
 	s.use(s.root)
-}
-
-func (s *Splitter) use(at *site) {
-	at.Cells = Cells{Spans: at.Spans[:0], Forms: at.Forms[:0], Members: at.Members[:0], Ends: at.Ends[:0], Loose: s.Loose}
-	at.round = s.round
-	s.used = append(s.used, at)
 }
 
 // Slots returns about how many values the rows so far make, with a NULL for each absent key.
@@ -91,180 +60,142 @@ func (s *Splitter) End() *Cells {
 }
 
 // Add adds the JSON at that span. If it returns an error, it has added nothing.
-func (s *Splitter) Add(json Span) error {
-	if err := s.tree.Parse(s.data[json.From:json.To]); err != nil {
+// The offset of a *jsonscan.SyntaxError is in the data.
+func (s *Splitter) Add(json Span) (err error) {
+	s.scan.Data = s.data[:json.To]
+	start, rows, used := jsonscan.SkipSpace(s.scan.Data, int(json.From)), s.root.Len(), len(s.used)
+	if s.Wanted == nil {
+		err = s.scan.Finish(s.addValue(s.root, start, 0))
+	} else if err = s.addRecord(start); err == nil {
+		s.root.add(json, Object)
+	}
+	if err != nil {
+		s.root.Spans = s.root.Spans[:rows]
+		s.undo(s.root, used)
+	}
+	return err
+}
+
+func (s *Splitter) addRecord(start int) error {
+	refusal := errNoRecord
+	if s.scan.Peek(start) == '{' {
+		end, twice := s.addMembers(s.root, start, 0)
+		if twice == nil {
+			return s.scan.Finish(end)
+		}
+		refusal = repeatedKey(twice)
+	}
+	if err := s.scan.Finish(s.scan.Skip(start, 0)); err != nil {
 		return err
 	}
-	if s.start = json.From; s.Wanted == nil {
-		s.addValue(s.root, 0)
-		return nil
-	}
-	if s.tree.Nodes[0].Kind != tree.Object {
-		return ErrNoRecord
-	}
-	if twice := s.addMembers(s.root, 0); twice != nil {
-		return RepeatedKey(twice.text)
-	}
-	s.root.add(json, Object)
-	return nil
+	return refusal
 }
 
-func (at *site) add(span Span, form Form) {
-	at.Spans, at.Forms = append(at.Spans, span), append(at.Forms, form)
+// addValue returns where the value ends. If it failed, a row is left to undo.
+func (s *Splitter) addValue(at *site, start, depth int) (end int) {
+	var form Form
+	switch s.scan.Peek(start) {
+	case '"':
+		return s.addString(at, start)
+	case '{':
+		end, form = s.addObject(at, start, depth)
+	case '[':
+		end, form = s.addElements(at, start, depth), Array
+	case ' ', '\t', '\r', '\n':
+		return s.addValue(at, jsonscan.SkipSpace(s.scan.Data, start), depth)
+	default:
+		var kind jsonscan.Kind
+		if kind, end = s.scan.Literal(start); kind == jsonscan.Null {
+			at.add(Null, Plain)
+			return end
+		}
+		form = formOfLiteral[kind]
+	}
+	at.add(Span{uint32(start), uint32(end)}, form)
+	return end
 }
 
-func (s *Splitter) addValue(at *site, node int) {
-	n := &s.tree.Nodes[node]
-	span, form := Span{s.start + uint32(n.Start), s.start + uint32(n.End)}, formOfKind[n.Kind]
-	switch n.Kind {
-	case tree.Null:
-		span = Null
-	case tree.String:
-		if n.Escaped || n.Start == n.End {
-			s.data, span = Store(s.data, s.tree.Value(node))
-		}
-		if s.Loose {
-			form = Plain
-		}
-	case tree.Object:
-		if len(at.Members) > mostMembers || s.addMembers(at, node) != nil {
-			form = Opaque
-		}
-	case tree.Array:
-		s.addElements(at, node)
+var formOfLiteral = [...]Form{jsonscan.Bool: Bool, jsonscan.Number: Number}
+
+func (s *Splitter) addString(at *site, start int) int {
+	end, escaped := s.scan.String(start)
+	span, form := Span{uint32(start + 1), uint32(end - 1)}, String
+	if escaped {
+		s.data, span = Store(s.data, s.scan.Unescape(s.data[span.From:span.To]))
+	} else if span.From == span.To {
+		span = EmptyText
+	}
+	if s.Loose {
+		form = Plain
 	}
 	at.add(span, form)
+	return end
 }
 
-// addMembers adds nothing if a key appears twice or is nameless, and returns that key.
-func (s *Splitter) addMembers(at *site, object int) (twice *key) {
-	base := len(s.resolved)
-	if twice = s.resolve(at, object); twice == nil {
-		node, row := object+1, at.Len()
-		for _, k := range s.resolved[base:] {
-			if k.site != nil {
-				if k.site.round != s.round || k.site.Len() < row {
-					s.catchUp(at, k)
-				}
-				s.addValue(k.site, node)
-			}
-			node = int(s.tree.Nodes[node].Next)
+func (s *Splitter) addObject(at *site, start, depth int) (int, Form) {
+	if len(at.Members) <= mostMembers && depth < column.MaxDepth {
+		used := len(s.used)
+		end, twice := s.addMembers(at, start, depth)
+		if twice == nil {
+			return end, Object
 		}
+		s.undo(at, used)
 	}
-	s.resolved = s.resolved[:base]
-	return twice
+	return s.scan.Skip(start, depth), Opaque
 }
 
-// resolve appends an object's keys to s.resolved.
-func (s *Splitter) resolve(at *site, object int) (twice *key) {
+// addMembers stops at a key that appears twice or is nameless, and returns it.
+func (s *Splitter) addMembers(at *site, pos, depth int) (end int, twice *key) {
 	s.objects++
-	expected := &at.first
-	for node := range s.tree.Children(object) {
-		k := *expected
-		if k == nil || !s.tree.HasKey(node, k.text) {
-			k = s.lookUp(at, s.tree.Key(node))
-			*expected = k
+	object, row, data := s.objects, at.Len(), s.scan.Data
+	for l := &at.first; pos != jsonscan.Failed; l = &l.key.next {
+		if l.leadsFrom(data, pos) {
+			pos += len(l.lead)
+		} else if next, more := s.relink(at, l, pos, depth); more {
+			pos = next
+		} else {
+			return next, nil
 		}
-		if k.site != nil {
-			if k.site.object == s.objects || k.nameless {
-				return k
-			}
-			k.site.object = s.objects
-		}
-		s.resolved, expected = append(s.resolved, k), &k.next
-	}
-	return nil
-}
-
-// catchUp gives a member a NULL for each earlier row that lacked it.
-func (s *Splitter) catchUp(at *site, k *key) {
-	if k.site.round != s.round {
-		s.use(k.site)
-		k.site.Name, at.Members = k.text, append(at.Members, &k.site.Cells)
-	}
-	for k.site.Len() < at.Len() {
-		k.site.add(Null, Plain)
-	}
-}
-
-func (s *Splitter) lookUp(at *site, text []byte) *key {
-	if k := at.keys[string(text)]; k != nil {
-		return k
-	}
-	if at.keys == nil {
-		at.keys, at.members = map[string]*key{}, map[string]*site{}
-	}
-	k := &key{text: string(text)}
-	at.keys[k.text] = k
-	s.keys++
-	name := strings.ToLower(k.text)
-	if at == s.root && s.Wanted != nil {
-		if name = strings.TrimSpace(name); !s.Wanted(k.text) {
-			return k
-		}
-	} else {
-		k.nameless = name == "" || strings.Contains(name, "\x00")
-	}
-	if at.members[name] == nil {
-		at.members[name] = &site{}
-	}
-	k.site = at.members[name]
-	return k
-}
-
-func (s *Splitter) addElements(at *site, array int) {
-	if at.elements == nil {
-		at.elements = &site{}
-	}
-	if at.elements.round != s.round {
-		s.use(at.elements)
-		at.Elements, at.elements.Loose = &at.elements.Cells, false
-	}
-	at.Ends = extend(at.Ends, at.Len(), int32(at.elements.Len()))
-	for node := range s.tree.Children(array) {
-		s.addValue(at.elements, node)
-	}
-	at.Ends = append(at.Ends, int32(at.elements.Len()))
-}
-
-// resplit returns cells as they are when respell has written each as JSON. One
-// that then is not JSON stays Plain.
-func (s *Splitter) resplit(cells *Cells, respell func(dst, text []byte, form Form) []byte) *Cells {
-	data, spans := slices.Grow(s.data[:0], Pad)[:Pad], make([]Span, cells.Len())
-	for row, span := range cells.Spans {
-		if spans[row] = Null; !span.IsNull() {
-			from := len(data)
-			data = respell(data, cells.Text(row), cells.Form(row))
-			spans[row] = Span{uint32(from), uint32(len(data))}
-		}
-	}
-	s.Begin(data)
-	for _, span := range spans {
-		if span.IsNull() || s.Add(span) != nil {
-			s.root.add(span, Plain)
-		}
-	}
-	s.root.Loose = false
-	return s.End()
-}
-
-// parsed returns Plain cells that spell JSON as the values that they spell.
-func (s *Splitter) parsed(cells *Cells) *Cells {
-	s.Loose = false
-	return s.resplit(cells, func(dst, text []byte, _ Form) []byte { return append(dst, text...) })
-}
-
-// lists returns Loose cells with each lone value made an array of one.
-func (s *Splitter) lists(cells *Cells) *Cells {
-	s.Loose = true
-	return s.resplit(cells, func(dst, text []byte, form Form) []byte {
-		switch form {
-		case Array:
-			return append(dst, text...)
-		case Plain:
-			return append(tree.AppendString(append(dst, '['), text), ']')
+		switch k := l.key; {
+		case k.site == nil:
+			pos = s.scan.Skip(pos, depth+1)
+		case k.site.object == object || k.nameless:
+			return pos, k
 		default:
-			return append(append(append(dst, '['), text...), ']')
+			if k.site.object = object; k.site.round != s.round || k.site.Len() < row {
+				s.catchUp(at, k)
+			}
+			pos = s.addValue(k.site, pos, depth+1)
 		}
-	})
+	}
+	return pos, nil
+}
+
+// relink scans on to the next member's value, if there is more, and points a link at it.
+func (s *Splitter) relink(at *site, l *link, from, depth int) (next int, more bool) {
+	if l == &at.first {
+		next, more = s.scan.Enter(from, depth)
+	} else {
+		next, more = s.scan.Next(from, '{')
+	}
+	if !more {
+		return next, false
+	}
+	name, next := s.scan.Key(next)
+	if next == jsonscan.Failed {
+		return next, false
+	}
+	l.set(s.scan.Data, from, next, s.lookUp(at, name))
+	return next, true
+}
+
+func (s *Splitter) addElements(at *site, start, depth int) int {
+	elements := s.elementsOf(at)
+	at.Ends = extend(at.Ends, at.Len(), int32(elements.Len()))
+	pos, more := s.scan.Enter(start, depth)
+	for more {
+		pos, more = s.scan.Next(s.addValue(elements, pos, depth+1), '[')
+	}
+	at.Ends = append(at.Ends, int32(elements.Len()))
+	return pos
 }

@@ -10,9 +10,10 @@ import (
 	"strings"
 
 	"landfall/import/convert"
-	"landfall/import/convert/tree"
+	"landfall/import/convert/jsonscan"
 	"landfall/import/read/format"
 	"landfall/lake/column"
+	"landfall/lake/column/fastutf8"
 )
 
 const (
@@ -61,7 +62,9 @@ func (p *Part) Next(want format.Want) (*format.Chunk, error) {
 		return nil, io.EOF
 	}
 	s := &p.splitter
-	s.Loose, s.Wanted = p.Loose, want.Named
+	if p.next == 0 {
+		s.Loose, s.Wanted, s.UTF8 = p.Loose, want.Named, fastutf8.Valid(p.Data[convert.Pad:])
+	}
 	s.Begin(p.Data)
 	p.chunk, p.raws = format.Chunk{Lines: p.chunk.Lines[:0], Raw: p.raw}, p.raws[:0]
 	for end := min(p.next+maxRows, len(p.Records)); p.next < end && s.Slots() < maxSlots; p.next++ {
@@ -81,19 +84,19 @@ func (p *Part) text(s convert.Span) []byte { return p.Data[s.From:s.To] }
 
 func (p *Part) add(r Record) {
 	if err := p.splitter.Add(r.JSON); err != nil {
-		p.chunk.Faults = append(p.chunk.Faults, format.Fault{Line: r.Line, Raw: string(p.text(r.Raw)), Message: explain(err, p.text(r.JSON))})
+		p.chunk.Faults = append(p.chunk.Faults, format.Fault{Line: r.Line, Raw: string(p.text(r.Raw)), Message: p.explain(err, r.JSON)})
 		return
 	}
 	p.chunk.Lines, p.raws = append(p.chunk.Lines, r.Line), append(p.raws, r.Raw)
 }
 
-func explain(err error, record []byte) string {
+func (p *Part) explain(err error, record convert.Span) string {
 	const context = 24 // bytes
-	var fault *tree.SyntaxError
+	var fault *jsonscan.SyntaxError
 	if !errors.As(err, &fault) || fault.TooDeep {
 		return err.Error()
 	}
-	near := string(record[max(fault.Offset-context, 0):min(fault.Offset+context, len(record))])
+	near := string(p.Data[max(fault.Offset-context, int(record.From)):min(fault.Offset+context, int(record.To))])
 	return fmt.Sprintf("broken JSON: %s (near %s)", fault.Message, strings.Join(strings.Fields(strings.ToValidUTF8(near, "?")), " "))
 }
 

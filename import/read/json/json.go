@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"landfall/import/convert"
-	"landfall/import/convert/tree"
+	"landfall/import/convert/jsonscan"
 	"landfall/import/read/document"
 	"landfall/import/read/format"
 	"landfall/lake/column"
@@ -55,13 +55,17 @@ func open(in format.Input) (format.File, error) {
 // isLines tells, from its first value, whether a file has a record on each
 // line. So does a file whose first line is broken.
 func isLines(head []byte, whole bool) (lines, sure bool) {
-	head = head[tree.SkipSpace(head, 0):]
-	var fault *tree.SyntaxError
-	end, err := new(tree.Tree).ParseFirst(head)
-	if !whole && (errors.As(err, &fault) && fault.Cut || err == nil && end == len(head)) {
+	head = head[jsonscan.SkipSpace(head, 0):]
+	scan := jsonscan.Scanner{Data: head}
+	end := scan.Skip(0, 0)
+	broken := end == jsonscan.Failed
+	if !broken {
+		end = jsonscan.SkipSpace(head, end)
+	}
+	if !whole && (broken && scan.Err().Cut || end == len(head)) {
 		return !bytes.HasPrefix(head, []byte("[")) && !bytes.ContainsAny(bytes.TrimSpace(head), "\r\n"), false
 	}
-	second := tree.SkipSpace(head, 1)
+	second := jsonscan.SkipSpace(head, 1)
 	switch {
 	case second >= len(head):
 		return true, true
@@ -69,7 +73,7 @@ func isLines(head []byte, whole bool) (lines, sure bool) {
 		return head[second] != '{' && end < len(head), true
 	case head[0] != '{':
 		return true, true
-	case err != nil:
+	case broken:
 		return head[second] != '"' || !bytes.ContainsAny(head[:second], "\r\n"), true
 	default:
 		sharesLine := end < len(head) && head[end] == '{' && !bytes.ContainsAny(head[:end], "\r\n")

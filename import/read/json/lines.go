@@ -3,7 +3,7 @@ package json
 import (
 	"bytes"
 
-	"landfall/import/convert/tree"
+	"landfall/import/convert/jsonscan"
 	"landfall/import/read/document"
 )
 
@@ -47,7 +47,7 @@ func splitLines(p *document.Part, text []byte, line int64) {
 			cr = next(at, '\r')
 		}
 		end := min(lf, cr)
-		if tree.SkipSpace(text[:end], at) < end {
+		if jsonscan.SkipSpace(text[:end], at) < end {
 			p.Records = append(p.Records, document.Record{Line: line, JSON: span(at, end), Raw: span(at, end)})
 		}
 		if at = end + 1; lf == at {

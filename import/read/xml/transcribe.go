@@ -5,7 +5,7 @@ import (
 	"encoding/xml"
 	"strings"
 
-	"landfall/import/convert/tree"
+	"landfall/import/convert/jsonscan"
 	"landfall/import/read/markup"
 	"landfall/lake/column"
 )
@@ -73,7 +73,7 @@ func (c *content) begin(attributes []xml.Attr) {
 	clear(c.last)
 	for _, a := range attributes {
 		if space := a.Name.Space; space != "xmlns" && space != "xsi" && space != instance && a.Name.Local != "xmlns" {
-			c.add(a.Name.Local, tree.AppendString(c.values, a.Value))
+			c.add(a.Name.Local, jsonscan.AppendString(c.values, a.Value))
 		}
 	}
 }
@@ -99,9 +99,9 @@ func (c *content) appendJSON(dst []byte, isRow bool) []byte {
 	case !isObject && len(text) == 0:
 		return append(dst, "null"...)
 	case !isObject:
-		return tree.AppendString(dst, text)
+		return jsonscan.AppendString(dst, text)
 	case len(text) > 0:
-		c.add(textName, tree.AppendString(c.values, text))
+		c.add(textName, jsonscan.AppendString(c.values, text))
 	}
 	dst = append(dst, '{')
 	for i, m := range c.members {
@@ -111,7 +111,7 @@ func (c *content) appendJSON(dst []byte, isRow bool) []byte {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = c.appendValues(append(tree.AppendString(dst, m.name), ':'), m)
+		dst = c.appendValues(append(jsonscan.AppendString(dst, m.name), ':'), m)
 	}
 	return append(dst, '}')
 }

@@ -1,4 +1,4 @@
-package tree
+package jsonscan
 
 import (
 	"bytes"
@@ -37,26 +37,27 @@ var faults = []struct {
 func TestFaultsSayWhy(t *testing.T) {
 	for _, c := range faults {
 		var fault *SyntaxError
-		err := new(Tree).Parse([]byte(c.text))
+		s := Scanner{Data: []byte(c.text)}
+		err := s.Finish(s.Skip(0, 0))
 		if !errors.As(err, &fault) || !strings.Contains(fault.Message, c.message) || fault.Cut != c.cut {
 			t.Errorf("%s: got %#v, want %q with cut %v", c.text, err, c.message, c.cut)
 		}
 	}
 }
 
-// The parser differs from the standard library's on purpose in these.
+// The scanner differs from the standard library's on purpose in these.
 var ownWays = regexp.MustCompile(`NaN|Infinity|\\u[dD][89a-fA-F]`)
 
-func FuzzParse(f *testing.F) {
+func FuzzScan(f *testing.F) {
 	for _, c := range faults {
 		f.Add([]byte(c.text))
 	}
 	f.Add([]byte(` {"a\n": [1, -2.5e+3, true, null, {}], "long enough for a word": "Åsa \u00e5 \"x\" \/", "": []} `))
 	f.Add([]byte(`["\ud83d\ude00", NaN, -Infinity]`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		var tree Tree
 		var fault *SyntaxError
-		err := tree.Parse(data)
+		s := &Scanner{Data: data, UTF8: utf8.Valid(data) && len(data)%2 == 0}
+		err := s.Finish(s.Skip(0, 0))
 		valid := json.Valid(data) && utf8.Valid(data)
 		if errors.As(err, &fault) && fault.TooDeep || valid != (err == nil) && ownWays.Match(data) {
 			return
@@ -65,12 +66,12 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("valid is %v, but the error is %v", valid, err)
 		}
 		if valid {
-			compareWithLibrary(t, &tree, data)
+			compareWithLibrary(t, data)
 		}
 	})
 }
 
-func compareWithLibrary(t *testing.T, tree *Tree, data []byte) {
+func compareWithLibrary(t *testing.T, data []byte) {
 	var want any
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
@@ -78,10 +79,10 @@ func compareWithLibrary(t *testing.T, tree *Tree, data []byte) {
 	if err := errors.Join(decoder.Decode(&want), json.Compact(&compact, data)); err != nil {
 		t.Fatal(err)
 	}
-	if got := decode(tree, 0); !reflect.DeepEqual(got, want) {
+	if got := decode(bytes.TrimSpace(data)); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %#v, want %#v", got, want)
 	}
-	if got := AppendCompact(nil, tree.JSON(0)); !bytes.Equal(got, compact.Bytes()) {
+	if got := AppendCompact(nil, data); !bytes.Equal(got, compact.Bytes()) {
 		t.Errorf("got %s, want %s", got, &compact)
 	}
 	var back string
@@ -90,27 +91,31 @@ func compareWithLibrary(t *testing.T, tree *Tree, data []byte) {
 	}
 }
 
-func decode(t *Tree, node int) any {
-	switch t.Nodes[node].Kind {
-	case Object:
+func decode(value []byte) any {
+	s := &Scanner{Data: value}
+	switch value[0] {
+	case '{':
 		members := map[string]any{}
-		for i := range t.Children(node) {
-			key := string(t.Key(i))
-			members[key] = decode(t, i)
+		for name, member := range s.Members(0) {
+			members[string(name)] = decode(member)
 		}
 		return members
-	case Array:
+	case '[':
 		elements := []any{}
-		for i := range t.Children(node) {
-			elements = append(elements, decode(t, i))
+		for at, more := s.Enter(0, 0); more; at, more = s.Next(at, '[') {
+			start := at
+			at = s.Skip(at, 1)
+			elements = append(elements, decode(value[start:at]))
 		}
 		return elements
-	case String:
-		return string(t.Value(node))
+	case '"':
+		return string(s.Unescape(value[1 : len(value)-1]))
+	}
+	switch kind, _ := s.Literal(0); kind {
 	case Number:
-		return json.Number(t.Value(node))
+		return json.Number(value)
 	case Bool:
-		return string(t.Value(node)) == "true"
+		return string(value) == "true"
 	default:
 		return nil
 	}
