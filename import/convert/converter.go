@@ -28,6 +28,8 @@ type Converter struct {
 	ownsGuess bool    // it is a copy, which most columns never need
 	surprised bool
 
+	dense    Cells   // the values of a sparse column
+	places   []int32 // their rows
 	rest     []int32
 	failures []Failure
 	reasons  [lossCount]string
@@ -103,15 +105,23 @@ func (c *Converter) Convert(cells *Cells, b *column.Buffer) []Failure {
 		c.ownGuess().facts.forms |= forms
 		c.reconsider()
 	}
-	switch kind := c.target.Type.Kind; {
-	case kind.IsNested():
+	switch {
+	case c.target.Type.Kind.IsNested():
 		c.convertNested(cells, b)
-	case kind.IsBytes():
-		c.convertBytes(cells, b)
+	case cells.looksSparse():
+		c.convertSparse(cells, forms, b)
 	default:
-		c.convertFixed(cells, forms, b)
+		c.convertScalars(cells, forms, b)
 	}
 	return c.failures
+}
+
+func (c *Converter) convertScalars(cells *Cells, forms set, b *column.Buffer) {
+	if c.target.Type.Kind.IsBytes() {
+		c.convertBytes(cells, b)
+	} else {
+		c.convertFixed(cells, forms, b)
+	}
 }
 
 func (s set) hasAll(other set) bool { return s&other == other }
@@ -262,11 +272,12 @@ func leastFidelity(target Target) fidelity {
 
 // convertMoment also reports whether the value is one that the target was made for.
 func (c *Converter) convertMoment(text []byte, form Form, slot []byte) (lost loss, usual bool) {
-	m, formatted, ok := c.target.Reading.parseMoment(text)
+	var m moment
+	formatted, ok := c.target.Reading.parseMoment(&m, text)
 	if !ok {
 		return unreadable, false
 	}
-	if m, lost = c.target.Reading.ordered(m); lost != noLoss {
+	if lost = c.target.Reading.putInOrder(&m); lost != noLoss {
 		return lost, false
 	}
 	ticks, lost := m.ticks(c.target.Type.Kind)

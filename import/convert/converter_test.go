@@ -101,21 +101,28 @@ func randomValue(r *rand.Rand) string {
 		fmt.Sprint(r.NormFloat64()), fmt.Sprintf("%.*e", r.IntN(19), r.NormFloat64()*1e9), "true", "False",
 		at.Format(time.DateOnly), at.Format(time.DateTime), at.Format(time.RFC3339Nano), at.UTC().Format(time.RFC3339),
 		at.Format("02/01/2006"), at.Format("1/2/2006"), at.Format("2.1.2006 15:04:05"), at.Format("01/02/2006 15:04:05.000-07"),
-	}[r.IntN(20)])
+		at.Format("2006/01/02"), at.Format("2 Jan 2006"), strings.ToUpper(at.Format("02-Jan-2006 3:04PM")), at.Format("02-01-2006 15:04"),
+		at.Format("1/2/2006 03:04:05 PM"), at.Format("2006-01-02T15:04:05-0700"), at.UTC().Format("2006-01-02 15:04:05.000 MST"),
+		at.Format(time.TimeOnly), at.Format("3:04"), at.Format("15:04:05.000 -07:00"), fmt.Sprint(float32(r.NormFloat64())),
+		allBoolWords[r.IntN(len(allBoolWords))], fmt.Sprintf("%08x-%04x-4000-a000-%012X", r.Uint32(), r.IntN(1<<16), r.Uint32()),
+	}[r.IntN(33)])
 	if r.IntN(4) == 0 {
 		const noise = "0123456789-+.,:/ eT\x00\x14\xb0"
 		text[r.IntN(len(text))] = noise[r.IntN(len(noise))]
-		text = text[:len(text)-r.IntN(2)]
+		text = text[:len(text)-r.IntN(min(2, len(text)))]
 	}
 	return string(text)
 }
 
-var kernelTypes = []string{"TINYINT", "UINTEGER", "BIGINT", "DECIMAL(4,1)", "DECIMAL(18,2)", "DECIMAL(38,18)", "DOUBLE", "DATE", "TIMESTAMP", "TIMESTAMPTZ", "BOOLEAN"}
+var kernelTypes = []string{"TINYINT", "UINTEGER", "BIGINT", "DECIMAL(4,1)", "DECIMAL(18,2)", "DECIMAL(38,18)", "DOUBLE", "FLOAT", "DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "BOOLEAN", "UUID"}
 
 func checkKernels(t *testing.T, values ...string) {
 	cells := cellsOf(values...)
 	for _, sql := range kernelTypes {
-		for i, reading := range []Reading{{}, {}, {Marks: DecimalPoint, Order: MonthFirst}, {Marks: DecimalComma, Order: DayFirst}, {Contested: true}, {AmongCommas: true}} {
+		for i, reading := range []Reading{
+			{}, {}, {Marks: DecimalPoint, Order: MonthFirst}, {Marks: DecimalComma, Order: DayFirst}, {Contested: true}, {AmongCommas: true},
+			{Order: MonthFirst, TimestampFormat: "%m/%d/%Y %I:%M:%S %p"}, {TimestampFormat: "%Y-%m-%d %H:%M:%f"},
+		} {
 			target := Target{Type: typeNamed(t, sql), Reading: reading, Declared: i > 0}
 			slow := NewConverter(target)
 			slow.kernel = nil
@@ -135,6 +142,26 @@ func TestKernelsAgreeWithTheGeneralPath(t *testing.T) {
 		values[i] = randomValue(r)
 	}
 	checkKernels(t, values...)
+}
+
+func TestNullsDoNotDisturbTheirNeighbours(t *testing.T) {
+	r := seed.Random(t)
+	for _, sql := range append(kernelTypes, "SMALLINT", "VARCHAR", "JSON") {
+		c, cells := NewConverter(Declared(typeNamed(t, sql))), &Cells{}
+		var want []string
+		for share := 1 + r.IntN(20); cells.Len() < 500; {
+			if value := []string{randomValue(r), "NA", ""}[r.IntN(8)/6*(1+r.IntN(2))]; r.IntN(share+1) == 0 {
+				cells.Append([]byte(value), Plain)
+				want = append(want, converted(c, cellsOf(value))[0])
+			} else {
+				cells.PadTo(cells.Len() + 1)
+				want = append(want, "NULL")
+			}
+		}
+		if got := converted(c, cells); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", sql, got, want)
+		}
+	}
 }
 
 func TestVectorNumeralsAgreeWithPortableOnes(t *testing.T) {

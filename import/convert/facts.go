@@ -152,7 +152,8 @@ func (f *facts) addTyped(text []byte, form Form, r *Reading) column.Kind {
 			return column.Double
 		}
 	case String:
-		if m, formatted, ok := r.parseMoment(text); ok && (formatted || m.iso) && m.exists() {
+		var m moment
+		if formatted, ok := r.parseMoment(&m, text); ok && (formatted || m.iso) && m.exists() {
 			f.trueDates = true
 			return m.kind()
 		}
@@ -241,18 +242,18 @@ func isAddress(text []byte) bool {
 }
 
 func momentKind(text []byte, r *Reading, declared bool) (column.Kind, vote) {
-	m, _, ok := r.parseMoment(text)
-	if !ok {
+	var m moment
+	if _, ok := r.parseMoment(&m, text); !ok {
 		return column.Varchar, noVote
 	}
-	kind, swapped := m.kind(), m.swapped()
+	kind := m.kind()
 	if declared && m.hasDate {
 		kind = column.Date
 	}
 	dayFirst := m.exists() && (!m.swappable || r.Order != MonthFirst)
-	monthFirst := m.swappable && r.Order != DayFirst && swapped.exists()
+	monthFirst := m.swappable && r.Order != DayFirst && m.existsSwapped()
 	switch {
-	case !dayFirst && m.dotted && r.Order == NoOrder && swapped.exists():
+	case !dayFirst && m.dotted && r.Order == NoOrder && m.existsSwapped():
 		return column.Varchar, dottedMonthFirst
 	case !dayFirst && !monthFirst:
 		return column.Varchar, noVote
@@ -307,7 +308,7 @@ func Classify(text []byte) Class {
 			return Numeral
 		}
 	}
-	if _, ok := parseMoment(text); ok {
+	if new(moment).parse(text) {
 		return Moment
 	}
 	return Words

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"strings"
+	"sync"
 	"unsafe"
 
 	"landfall/lake/column"
@@ -27,10 +29,16 @@ func kernelFor(target Target) kernel {
 		return newDecimals(target).convert
 	case kind == column.Double:
 		return newDoubles(target).convert
-	case kind == column.Date || kind == column.Timestamp || kind == column.TimestampTZ:
+	case kind == column.Float && target.Declared:
+		return newDoubles(target).floats
+	case column.Date <= kind && kind <= column.TimestampTZ:
 		return momentKernel(target, true)
+	case kind == column.Boolean && target.Declared:
+		return declaredBooleans().convert
 	case kind == column.Boolean:
-		return booleans
+		return inferredBooleans().convert
+	case kind == column.UUID:
+		return uuids
 	default:
 		return nil
 	}
@@ -76,16 +84,59 @@ func firstEqual(w, pattern uint64) uint64 {
 	return (w - eachByte) &^ w & highBits
 }
 
-func booleans(t text, spans []Span, slots []byte, rest []int32) []int32 {
-	const lowerCase, wordTrue, wordFalse = 0x20 * eachByte, 0x65757274, 0x65736c6166
-	slots, rest = slots[:len(spans)], rest[:0]
+// booleans holds, by its first byte, the word that a value may be.
+type booleans [256]struct {
+	word, mask uint64 // in lower case
+	length     uint32
+	value      byte
+	alone      bool // the byte is a spelling by itself
+}
+
+var (
+	declaredBooleans = sync.OnceValue(func() *booleans { return newBooleans(true) })
+	inferredBooleans = sync.OnceValue(func() *booleans { return newBooleans(false) })
+)
+
+func newBooleans(declared bool) *booleans {
+	b := new(booleans)
+	for i, word := range boolWords(declared) {
+		for _, first := range []byte{word[0], strings.ToUpper(word)[0]} {
+			e := &b[first]
+			if e.value = byte(i % 2); len(word) == 1 {
+				e.alone = true
+				continue
+			}
+			var padded [8]byte
+			e.length = uint32(copy(padded[:], word))
+			e.word, e.mask = binary.LittleEndian.Uint64(padded[:]), 1<<(8*e.length)-1
+		}
+	}
+	return b
+}
+
+func (b *booleans) convert(t text, spans []Span, slots []byte, rest []int32) []int32 {
+	slots, left := slots[:len(spans)], 0
 	for i, s := range spans {
-		n := uint64(s.To - s.From)
-		w := (t.wordAt(s.From) | lowerCase) & (1<<(8*n&63) - 1)
-		if n-4 > 1 || w != wordTrue+(wordFalse-wordTrue)*(n-4) {
+		w, n := t.wordAt(s.From), s.To-s.From
+		e := &b[byte(w)]
+		whole := oneIf((w|0x20*eachByte)&e.mask == e.word) & oneIf(n == e.length) & oneIf(n > 1)
+		slots[i], rest[left] = e.value, int32(i)
+		left += int((whole | oneIf(e.alone)&oneIf(n == 1)) ^ 1)
+	}
+	return rest[:left]
+}
+
+func uuids(t text, spans []Span, slots []byte, rest []int32) []int32 {
+	const length = 36
+	values, rest := slotsOf[[16]byte](slots)[:len(spans)], rest[:0]
+	for i, s := range spans {
+		ok := s.To-s.From == length
+		if ok {
+			values[i], ok = parseUUID((*[length]byte)(unsafe.Add(t.start, s.From))[:])
+		}
+		if !ok {
 			rest = append(rest, int32(i))
 		}
-		slots[i] = byte(^n & 1)
 	}
 	return rest
 }

@@ -1,9 +1,10 @@
 package convert
 
 import (
-	"math/bits"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"landfall/lake/column"
 )
@@ -26,32 +27,49 @@ var months = sync.OnceValue(func() *calendar {
 	return c
 })
 
-// moments converts dates and timestamps whose parts have all their digits.
+// moments converts dates, times and timestamps in their usual spellings.
 type moments struct {
 	calendar       *calendar
 	order          Order
 	zoned, unzoned bool // which timestamps it may take
+	local          bool // whether it may take spellings that are not ISO
 	dotted         bool // whether it may take 31.01.2025
 }
 
-func momentKernel(target Target, dotted bool) kernel {
+func momentKernel(target Target, local bool) kernel {
 	r, kind := target.Reading, target.Type.Kind
-	for _, format := range []string{r.DateFormat, r.TimestampFormat} {
-		date, clock, _ := strings.Cut(strings.Replace(format, "T", " ", 1), " ")
-		usual := date == "" || date == "%Y-%m-%d" || date == "%d.%m.%Y" ||
-			date == dayFirstFormat && r.Order == DayFirst || date == monthFirstFormat && r.Order == MonthFirst
-		if !usual || clock != "" && !strings.HasPrefix(clock, "%H:%M") {
-			return nil
-		}
+	if !readsAsItLooks(r.DateFormat, r.Order) || !readsAsItLooks(r.TimestampFormat, r.Order) {
+		return nil
 	}
 	m := &moments{
-		calendar: months(), order: r.Order, dotted: dotted && !r.doubtsDots(),
-		zoned: target.Declared || kind == column.TimestampTZ, unzoned: target.Declared || kind == column.Timestamp,
+		calendar: months(), order: r.Order, local: local, dotted: !r.doubtsDots(),
+		zoned: target.Declared || kind == column.TimestampTZ, unzoned: target.Declared || kind != column.TimestampTZ,
 	}
-	if kind == column.Date {
+	switch kind {
+	case column.Date:
 		return m.dates
+	case column.Time:
+		m.zoned = false
+		return m.times
+	default:
+		return m.timestamps
 	}
-	return m.timestamps
+}
+
+// readsAsItLooks reports whether a format gives no value another meaning than the kernel would.
+func readsAsItLooks(format string, order Order) bool {
+	dates := []string{"", "%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y"}
+	switch order {
+	case DayFirst:
+		dates = append(dates, dayFirstFormat, "%d-%m-%Y")
+	case MonthFirst:
+		dates = append(dates, monthFirstFormat, "%m-%d-%Y")
+	}
+	clocks := []string{"", "%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%H:%M:%S.%g", "%I:%M %p", "%I:%M:%S %p"}
+	return slices.ContainsFunc(dates, func(date string) bool {
+		clock, ok := strings.CutPrefix(strings.TrimSuffix(format, "%z"), date)
+		return ok && slices.Contains(clocks, strings.Trim(clock, " T"))
+	})
 }
 
 // days returns the day of a date whose digits are the bytes of w, as YYYYMMDD. See isDate.
@@ -68,29 +86,66 @@ func (c *calendar) days(w uint64) (int32, bool) {
 // isDate reports whether w is all digits, with a month that calendar has room for.
 func isDate(w uint64) bool { return nonDigits(w)|(w*(10<<8+1))&(0xf0<<40) == 0 }
 
-// isoDigits returns the digits of YYYY-MM-DD, or a word that is not all digits.
-func (t text) isoDigits(at uint32) uint64 {
-	const dashes = ('-' ^ '0') * (1<<32 | 1<<56)
-	head, tail := t.wordAt(at)^zeros^dashes, t.wordAt(at+2)^zeros
+// notDigits stands for the digits of what is no date.
+const notDigits = highBits
+
+// yearFirst returns the digits of YYYY-MM-DD, with that mark, or notDigits.
+func (t text) yearFirst(at uint32, mark uint64) uint64 {
+	head, tail := t.wordAt(at)^zeros^(mark^'0')*(1<<32|1<<56), t.wordAt(at+2)^zeros
 	if head&(0xff<<32|0xff<<56) != 0 {
-		return highBits
+		return notDigits
 	}
 	return head&0xffffffff | head>>8&(0xffff<<32) | tail&(0xffff<<48)
 }
 
-// localDigits is isoDigits for a date that ends with its year. It also returns its length.
+// localDigits is yearFirst for a date that is not ISO. It also returns its length.
 func (m *moments) localDigits(t text, at uint32) (digits uint64, size uint32) {
-	first, mark, firstSize := t.datePart(at)
-	second, again, secondSize := t.datePart(at + firstSize)
-	size = firstSize + secondSize
+	first, mark, size := t.datePart(at)
+	second, again, secondSize := t.datePart(at + size)
 	switch {
-	case mark != again || mark != '.' && (mark != '/' || m.order == NoOrder) || !m.dotted:
-		return highBits, 0
-	case mark == '/' && m.order == MonthFirst:
+	case !m.local:
+		return notDigits, 0
+	case isDigit(mark):
+		return t.yearFirst(at, '/'), 10
+	case t.byteAt(at+size) > '9' && (mark == ' ' || mark == '-'):
+		second, again, secondSize = monthDigits(t.wordAt(at+size)), t.byteAt(at+size+3), 4
+	case mark == '.' && m.dotted:
+	case mark != '/' && mark != '-' || m.order == NoOrder:
+		return notDigits, 0
+	case m.order == MonthFirst:
 		first, second = second, first
+	}
+	if size += secondSize; mark != again {
+		return notDigits, 0
 	}
 	return (t.wordAt(at+size)^zeros)&0xffffffff | second<<32 | first<<48, size + 4
 }
+
+// monthDigits returns the two digits of the month whose three letters start w, or of month 0.
+func monthDigits(w uint64) uint64 {
+	letters := uint32(w&0xffffff | 0x202020)
+	month := &monthsByLetters[monthSlot(letters)]
+	if month.letters != letters {
+		return 0
+	}
+	return month.digits
+}
+
+// monthSlot differs for all twelve months.
+func monthSlot(letters uint32) uint32 { return letters * 26596 >> 28 }
+
+var monthsByLetters = func() (table [16]struct {
+	letters uint32
+	digits  uint64
+}) {
+	for month := range uint64(12) {
+		name := time.Month(month + 1).String()
+		letters := uint32(name[0]) | uint32(name[1])<<8 | uint32(name[2])<<16 | 0x202020
+		slot := &table[monthSlot(letters)]
+		slot.letters, slot.digits = letters, (month+1)/10|(month+1)%10<<8
+	}
+	return table
+}()
 
 // datePart returns one or two digits as two, the mark after them, and the length of both.
 func (t text) datePart(at uint32) (digits uint64, mark byte, size uint32) {
@@ -123,7 +178,7 @@ func (m *moments) dates(t text, spans []Span, slots []byte, rest []int32) []int3
 func (c *calendar) isoDates(t text, spans []Span, values []int32) int {
 	values = values[:len(spans)]
 	for i, s := range spans {
-		w := t.isoDigits(s.From)
+		w := t.yearFirst(s.From, '-')
 		day, ok := c.days(w)
 		if !ok || !isDate(w) || s.To-s.From != 10 {
 			return i
@@ -136,12 +191,12 @@ func (c *calendar) isoDates(t text, spans []Span, values []int32) int {
 func (m *moments) timestamps(t text, spans []Span, slots []byte, rest []int32) []int32 {
 	values, rest := slotsOf[int64](slots)[:len(spans)], rest[:0]
 	for i, s := range spans {
-		w, size := t.isoDigits(s.From), uint32(10)
-		if w == highBits {
+		w, size := t.yearFirst(s.From, '-'), uint32(10)
+		if w == notDigits {
 			w, size = m.localDigits(t, s.From)
 		}
 		day, ok := m.calendar.days(w)
-		if gap := t.byteAt(s.From + size); ok && isDate(w) && s.To-s.From >= size+9 && (gap == ' ' || gap == 'T') {
+		if gap := t.byteAt(s.From + size); ok && isDate(w) && s.To-s.From > size && (gap == ' ' || gap == 'T') {
 			if micros, ok := m.clock(t, s.From+size+1, s.To); ok {
 				values[i] = int64(day)*microsPerDay + micros
 				continue
@@ -150,47 +205,4 @@ func (m *moments) timestamps(t text, spans []Span, slots []byte, rest []int32) [
 		rest = append(rest, int32(i))
 	}
 	return rest
-}
-
-// clock reads HH:MM:SS, up to six more digits, and Z or an offset with a colon.
-func (m *moments) clock(t text, at, to uint32) (micros int64, ok bool) {
-	const colons = (':' ^ '0') * (1<<16 | 1<<40)
-	w := t.wordAt(at) ^ zeros ^ colons
-	pairs := w * (10<<8 + 1) >> 8
-	hour, minute, second := int64(pairs&0xff), int64(pairs>>24&0xff), int64(pairs>>48&0xff)
-	ok = nonDigits(w)|w&(0xff<<16|0xff<<40) == 0 && hour < 24 && minute < 60 && second < 60
-	micros = ((hour*60+minute)*60 + second) * 1e6
-	if at += 8; at < to && t.byteAt(at) == '.' {
-		n := min(uint32(bits.TrailingZeros64(nonDigits(t.wordAt(at+1)^zeros))/8), to-at-1)
-		if n-1 >= 6 {
-			return 0, false
-		}
-		at += n + 1
-		micros += int64(eightDigits(t.digitsBefore(at, n)) * powersOfTen[6-n])
-	}
-	switch to - at {
-	case 0:
-		return micros, ok && m.unzoned
-	case 1:
-		return micros, ok && m.zoned && t.byteAt(at) == 'Z'
-	default:
-		offset, valid := t.offset(at, to)
-		return micros - offset*1e6, ok && m.zoned && valid
-	}
-}
-
-// offset reads +HH or +HH:MM, as seconds.
-func (t text) offset(at, to uint32) (seconds int64, ok bool) {
-	hours, minutes := t.digitsBefore(at+3, 2), uint64(0)
-	if to-at == 6 && t.byteAt(at+3) == ':' {
-		minutes = t.digitsBefore(to, 2)
-	} else if to-at != 3 {
-		return 0, false
-	}
-	ok = nonDigits(hours)|nonDigits(minutes) == 0 && eightDigits(hours) < 24 && eightDigits(minutes) < 60
-	seconds = int64(eightDigits(hours)*3600 + eightDigits(minutes)*60)
-	if t.byteAt(at) == '-' {
-		return -seconds, ok
-	}
-	return seconds, ok && t.byteAt(at) == '+'
 }

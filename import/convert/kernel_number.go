@@ -134,12 +134,11 @@ func newDoubles(target Target) *doubles {
 }
 
 func (d *doubles) convert(t text, spans []Span, slots []byte, rest []int32) []int32 {
-	const mostPlaces = 22 // of a power of ten that is exact
 	values, read, left := slotsOf[uint64](slots)[:len(spans)], d.readAll(t, spans), 0
 	for i, v := range read {
 		x := float64(int64(v.digits)) / exactPowers[v.places&31] // both are exact, so it rounds once
 		values[i], rest[left] = math.Float64bits(x)|uint64(v.negative)<<63, int32(i)
-		left += int(v.bad | oneIf(v.digits >= d.sure) | oneIf(uint32(v.places) > mostPlaces))
+		left += int(v.bad | oneIf(v.digits >= d.sure) | oneIf(uint32(v.places) > mostExactPlaces))
 	}
 	long, rest := rest[:left], rest[:0]
 	for _, i := range long {
@@ -156,6 +155,23 @@ func (d *doubles) convert(t text, spans []Span, slots []byte, rest []int32) []in
 	}
 	return rest
 }
+
+// floats takes the values whose nearest FLOAT is plainly within a unit of their last digit.
+func (d *doubles) floats(t text, spans []Span, slots []byte, rest []int32) []int32 {
+	const tie = 1 << 28 // a double halfway between two floats, which may have been rounded there
+	values, left := slotsOf[uint32](slots)[:len(spans)], 0
+	for i, v := range d.readAll(t, spans) {
+		scale := exactPowers[v.places&31]
+		x := float64(int64(v.digits)) / scale
+		values[i], rest[left] = math.Float32bits(float32(x))|uint32(v.negative)<<31, int32(i)
+		near := math.Abs(float64(float32(x))-x)*scale < 0.99
+		left += int(v.bad | oneIf(v.digits >= 1e12) | oneIf(uint32(v.places) > mostExactPlaces) |
+			oneIf(math.Float64bits(x)%(2*tie) == tie) | oneIf(!near))
+	}
+	return rest[:left]
+}
+
+const mostExactPlaces = 22 // of a power of ten that a double holds
 
 var exactPowers = [32]float64{
 	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,

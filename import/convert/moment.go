@@ -82,20 +82,21 @@ func (s *scanner) monthName() int {
 	return 0
 }
 
-// parseMoment reads any spelling that needs no format. It does not check that the date exists.
-func parseMoment(text []byte) (m moment, ok bool) {
+// parse reads any spelling that needs no format. It does not check that the date exists.
+func (m *moment) parse(text []byte) bool {
 	s := scanner{text: text}
+	*m = moment{}
 	if bytes.IndexByte(text[:min(len(text), 3)], ':') < 0 {
 		if m.hasDate = m.takeDate(&s); !m.hasDate || s.done() {
-			return m, m.hasDate
+			return m.hasDate
 		}
 		m.iso = !s.accept(',') && m.iso
 		if !s.accept(' ') && !s.accept('T') {
-			return m, false
+			return false
 		}
 	}
 	m.hasTime = true
-	return m, m.takeTime(&s) && (s.done() || m.takeOffset(&s) && s.done())
+	return m.takeTime(&s) && (s.done() || m.takeOffset(&s) && s.done())
 }
 
 func (m *moment) takeDate(s *scanner) bool {
@@ -221,21 +222,17 @@ func (m *moment) takeOffset(s *scanner) bool {
 	return ok
 }
 
-// swapped returns the moment with its day and month exchanged.
-func (m moment) swapped() moment {
-	m.day, m.month = m.month, m.day
-	return m
-}
-
 // exists reports whether the calendar has the date, if there is one.
-func (m *moment) exists() bool {
-	if !m.hasDate {
-		return true
-	}
-	if m.year < 1 || m.month < 1 || m.month > 12 || m.day < 1 {
+func (m *moment) exists() bool { return !m.hasDate || isDay(m.year, m.month, m.day) }
+
+// existsSwapped is exists with the day and month exchanged.
+func (m *moment) existsSwapped() bool { return isDay(m.year, m.day, m.month) }
+
+func isDay(year, month, day int) bool {
+	if year < 1 || month < 1 || month > 12 || day < 1 {
 		return false
 	}
-	return m.day <= 28 || m.day <= daysSince1970(m.year+m.month/12, m.month%12+1, 1)-daysSince1970(m.year, m.month, 1)
+	return day <= 28 || day <= daysSince1970(year+month/12, month%12+1, 1)-daysSince1970(year, month, 1)
 }
 
 // daysSince1970 counts in years that start in March, so that leap days come last.

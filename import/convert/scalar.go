@@ -42,39 +42,39 @@ func (r *Reading) doubtsBothMarks() bool {
 	return r.Contested || r.AmongCommas && r.Marks == PlainMarks
 }
 
-// ordered puts a moment's day and month in the column's order.
-func (r *Reading) ordered(m moment) (moment, loss) {
-	if !m.swappable {
-		if !m.exists() {
-			return m, noSuchDate
-		}
-		return m, noLoss
-	}
-	other := m.swapped()
-	if r.Order == MonthFirst {
-		m, other = other, m
+// putInOrder puts a moment's day and month in the column's order.
+func (r *Reading) putInOrder(m *moment) loss {
+	if m.swappable && r.Order == MonthFirst {
+		m.day, m.month = m.month, m.day
 	}
 	switch exists := m.exists(); {
-	case exists && r.Order != NoOrder && !r.Contested:
-		return m, noLoss
-	case exists && other.exists():
-		return m, ambiguousOrder
+	case exists && (!m.swappable || r.Order != NoOrder && !r.Contested):
+		return noLoss
+	case !m.swappable:
+		return noSuchDate
+	case exists && m.existsSwapped():
+		return ambiguousOrder
 	case exists && r.Order != NoOrder:
-		return m, noLoss
-	case exists || other.exists():
-		return m, otherOrder
+		return noLoss
+	case exists || m.existsSwapped():
+		return otherOrder
 	default:
-		return m, noSuchDate
+		return noSuchDate
 	}
 }
 
-// parseBool reads true and false in any case and, if declared, their other usual spellings.
-func parseBool(text []byte, declared bool) (value, ok bool) {
-	words := []string{"false", "true", "0", "1", "f", "t", "no", "yes", "n", "y"}
-	if !declared {
-		words = words[:2]
+var allBoolWords = []string{"false", "true", "0", "1", "f", "t", "no", "yes", "n", "y"}
+
+// boolWords returns the spellings of false and true, by turns. Most need the type to be declared.
+func boolWords(declared bool) []string {
+	if declared {
+		return allBoolWords
 	}
-	for i, word := range words {
+	return allBoolWords[:2]
+}
+
+func parseBool(text []byte, declared bool) (value, ok bool) {
+	for i, word := range boolWords(declared) {
 		if len(text) == len(word) && strings.EqualFold(string(text), word) {
 			return i%2 == 1, true
 		}

@@ -49,18 +49,13 @@ func OrderOf(format string) Order {
 }
 
 // parseMoment reads text by the formats given, else by its looks.
-func (r *Reading) parseMoment(text []byte) (m moment, formatted, ok bool) {
-	for _, format := range [...]string{r.TimestampFormat, r.DateFormat} {
-		if format == "" {
-			continue
-		}
-		if m, ok = parseFormatted(text, format); ok {
-			return m, true, true
-		}
+func (r *Reading) parseMoment(m *moment, text []byte) (formatted, ok bool) {
+	if r.TimestampFormat != "" && m.parseAs(r.TimestampFormat, text) || r.DateFormat != "" && m.parseAs(r.DateFormat, text) {
+		return true, true
 	}
-	m, ok = parseMoment(text)
+	ok = m.parse(text)
 	m.swappable = m.swappable || m.dotted && r.doubtsDots()
-	return m, false, ok
+	return false, ok
 }
 
 // doubtsDots reports whether a date such as 03.04.2025 may have its month first.
@@ -71,13 +66,14 @@ func (r *Reading) doubtsDots() bool {
 // formatParser holds the parts of a time of day until all are read.
 type formatParser struct {
 	scanner
-	moment
+	*moment
 	hour, minute, second  int
 	twelveHour, afternoon bool
 }
 
-func parseFormatted(text []byte, format string) (moment, bool) {
-	p := formatParser{scanner: scanner{text: text}, moment: moment{day: 1, hasDate: true}}
+func (m *moment) parseAs(format string, text []byte) bool {
+	*m = moment{day: 1, hasDate: true}
+	p := formatParser{scanner: scanner{text: text}, moment: m}
 	for i := 0; i < len(format); i++ {
 		var ok bool
 		if format[i] == '%' && i+1 < len(format) {
@@ -87,14 +83,13 @@ func parseFormatted(text []byte, format string) (moment, bool) {
 			ok = p.accept(format[i])
 		}
 		if !ok {
-			return moment{}, false
+			return false
 		}
 	}
 	if p.twelveHour {
 		p.hour = clockHour(p.hour, p.afternoon)
 	}
-	ok := p.done() && p.setTime(p.hour, p.minute, p.second)
-	return p.moment, ok
+	return p.done() && p.setTime(p.hour, p.minute, p.second)
 }
 
 func (p *formatParser) takeDirective(directive byte) (ok bool) {

@@ -1,6 +1,10 @@
 package parquet
 
 import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"landfall/lake/column"
@@ -112,12 +116,33 @@ func (s *shredder) dropNulls(values arrow.Array, in slots, def uint16) slots {
 // each row a level, and has no branch for scattered NULLs to defeat.
 func keepValid(kept []int32, defs []uint16, rows []int32, valid []byte, offset int, nullDef uint16) int {
 	n := 0
+	if offset == 0 && len(rows) > 0 && int(rows[len(rows)-1]) == len(rows)-1 { // they are all rows, from the first
+		whole := len(rows) &^ 63
+		n = keepValidWords(kept, defs, valid[:whole/8], nullDef)
+		rows, defs = rows[whole:], defs[whole:]
+	}
 	defs = defs[:len(rows)]
 	for i, row := range rows {
 		at := uint(offset + int(row))
 		bit := uint(valid[at/8]) >> (at % 8) & 1
 		kept[n], defs[i] = row, nullDef+uint16(bit)
 		n += int(bit)
+	}
+	return n
+}
+
+// keepValidWords is keepValid for 64 rows at a time.
+func keepValidWords(kept []int32, defs []uint16, valid []byte, nullDef uint16) (n int) {
+	const lanes, spread = 0x0001_0001_0001_0001, 1 | 1<<15 | 1<<30 | 1<<45 // of four bits, to a lane each
+	for at := 0; at < len(valid); at += 8 {
+		word, levels := binary.LittleEndian.Uint64(valid[at:]), (*[128]byte)(unsafe.Pointer(&defs[8*at:][:64][0]))
+		for i, rest := 0, word; i < len(levels); i, rest = i+8, rest>>4 {
+			binary.LittleEndian.PutUint64(levels[i:], rest&15*spread&lanes+uint64(nullDef)*lanes)
+		}
+		for ; word != 0; word &= word - 1 {
+			kept[n] = int32(8*at + bits.TrailingZeros64(word))
+			n++
+		}
 	}
 	return n
 }

@@ -69,6 +69,7 @@ type leaf struct {
 
 	room                [2][]int16
 	defined, repetition []int16 // loaded and not yet used
+	places              []int32 // of the values among the NULLs
 	dense               bool    // every loaded entry has a value
 }
 
@@ -160,17 +161,23 @@ func (l *leaf) assemble(entries int) {
 		l.values.store(&l.sink, entries)
 		return
 	}
-	run := 0
-	for _, level := range defined {
-		if level == l.present {
-			run++
-		} else if level >= l.exists {
-			l.values.store(&l.sink, run)
-			l.buffer.AppendNull()
-			run = 0
-		}
+	l.places = slices.Grow(l.places[:0], entries)[:entries]
+	present, rows := l.findPresent(l.places, defined)
+	first, failed := l.buffer.Rows, len(l.sink.Failures)
+	if l.values.store(&l.sink, present); l.buffer.Rows == first+present { // or else it is too large, which read reports
+		convert.Spread(l.buffer, l.sink.Failures[failed:], first, l.places[:present], rows)
 	}
-	l.values.store(&l.sink, run)
+}
+
+// findPresent counts the entries that have a slot, and lists and counts those
+// among them that have a value. It has no branch for scattered NULLs to defeat.
+func (l levels) findPresent(places []int32, defined []int16) (present, slots int) {
+	for _, level := range defined {
+		places[present] = int32(slots)
+		present += int(uint16(l.present-1-level) >> 15)
+		slots += int(uint16(l.exists-1-level) >> 15)
+	}
+	return present, slots
 }
 
 // fillNested adds the rows, NULLs and offsets of a nested value, but not its children.
