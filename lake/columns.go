@@ -71,7 +71,7 @@ func (s *snapshot) columnRows(tableID int64, fields []column.Field, parent *int3
 }
 
 // Columns returns the columns of every table, by table id.
-func (l *Lake) Columns(tx *record.Tx) (map[int64][]column.Field, error) { return loadColumns(tx, "") }
+func Columns(tx *record.Tx) (map[int64][]column.Field, error) { return loadColumns(tx, "") }
 
 func loadColumns(tx *record.Tx, condition string, args ...any) (map[int64][]column.Field, error) {
 	type parent struct {

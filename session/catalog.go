@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 
+	"landfall/lake"
 	"landfall/lake/column"
 	"landfall/record"
 )
@@ -34,7 +35,7 @@ func (s *Session) Catalog(ctx context.Context) (Catalog, error) {
 		if err != nil {
 			return err
 		}
-		columns, err := s.lake.Columns(tx)
+		columns, err := lake.Columns(tx)
 		for _, t := range tables {
 			catalog.Tables = append(catalog.Tables, Table{Table: t, Columns: columns[t.LakeID]})
 		}

@@ -180,7 +180,7 @@ func (s *Session) guardChange(ctx context.Context, code words) error {
 		return refusal(kind.Start, "declare or create it again", "ALTER changes only TEMP tables")
 	case kind.Is("view") && (s.temps[drops(code)] == nil || target.name().Dataset != "" && !target.at(0).Is("temp")):
 		if code.at(2).Is("if") && !target.at(0).Is(recordSchema) {
-			return nil // at most it drops the view that was made for this statement
+			return nil // at most it drops a view of a landed table, which is made again when needed
 		}
 		return refusal(target.at(0).Start, "DROP TABLE drops a landed table", "%s is not a TEMP view", target.name())
 	}

@@ -23,7 +23,7 @@ func (s *Session) startEngine() error {
 	if err != nil {
 		return errors.Join(err, db.Close())
 	}
-	s.db, s.conn = db, conn
+	s.db, s.conn, s.views = db, conn, newViews(mainDataset)
 	return nil
 }
 
@@ -38,13 +38,16 @@ func (s *Session) query(ctx context.Context, sql string, use consumer) error {
 	}
 	names := namesIn(code)
 	reached := s.temps.reach(names)
-	views, err := s.mount(ctx, names)
+	scope, err := s.enterScope(ctx, names)
 	if err != nil {
 		return err
 	}
-	defer views.close()
+	defer scope.close()
+	if names.has("drop") {
+		s.views.doubt()
+	}
 	if !code.at(0).Is("drop", "deallocate") {
-		if err := s.redefine(ctx, reached, code, views); err != nil {
+		if err := s.redefine(ctx, reached, code, scope); err != nil {
 			return err
 		}
 	}
@@ -54,7 +57,7 @@ func (s *Session) query(ctx context.Context, sql string, use consumer) error {
 	}
 	defer bound.Close()
 	if err := use(ctx, s.conn, bound.SQL); err != nil {
-		return moved(views.explain(err), bound.Original)
+		return moved(scope.explain(ctx, err), bound.Original)
 	}
 	s.temps.note(sql, code, s.dataset)
 	return nil
@@ -62,7 +65,7 @@ func (s *Session) query(ctx context.Context, sql string, use consumer) error {
 
 // redefine makes again the TEMP views and the like that read files, so that
 // they see the files as they are now.
-func (s *Session) redefine(ctx context.Context, reached []*definition, code words, views *views) error {
+func (s *Session) redefine(ctx context.Context, reached []*definition, code words, scope *scope) error {
 	replaced, _ := defines(code)
 	for _, d := range reached {
 		if d.again == "" || d.object == replaced {
@@ -70,11 +73,11 @@ func (s *Session) redefine(ctx context.Context, reached []*definition, code word
 		}
 		bound, err := s.importer.Bind(ctx, s.db, d.again)
 		if err == nil {
-			views.releases = append(views.releases, bound.Close)
+			scope.releases = append(scope.releases, bound.Close)
 			err = s.conn.Exec(ctx, bound.SQL)
 		}
 		if err != nil {
-			return withoutPlace(views.explain(err))
+			return withoutPlace(scope.explain(ctx, err))
 		}
 	}
 	return nil

@@ -74,7 +74,7 @@ func moved(err error, to func(offset int) int) error {
 func withoutPlace(err error) error { return moved(err, func(int) int { return -1 }) }
 
 // secret matches what may be a password in a URL, a connection string or an option.
-var secret = regexp.MustCompile(`(?i)://[^/\s]*:.*@|:[^\s:]+@|\b(password|passwd|pwd|secret|token|sig|signature)\w*\s*[=:].*`)
+var secret = regexp.MustCompile(`(?i)://[^/\s]*:.*@|:[^\s:]+@|\b(password|passwd|pwd|secret|token|sig|signature)\w*(\s*[=:]|\s+e?').*`)
 
 // Report writes an error as the user should see it: where, why and the fix.
 func Report(w io.Writer, err error) {

@@ -7,7 +7,7 @@
 //	}
 //
 // Landfall's own statements go to the importer. Any other runs on the query
-// engine, where each landed table that it may read is a view made just for it.
+// engine, where each landed table that it may read is a view.
 package session
 
 import (
@@ -53,6 +53,7 @@ type Session struct {
 
 	db    *engine.DB // nil until a statement needs it
 	conn  *engine.Conn
+	views views
 	temps definitions
 }
 

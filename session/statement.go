@@ -52,6 +52,9 @@ func (s *Session) use(ctx context.Context, dataset string) error {
 			return err
 		}
 		i := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, dataset) })
+		if strings.EqualFold(dataset, recordSchema) {
+			return refusal(-1, "name its relations in full, as in record.imports", "the record is not a dataset")
+		}
 		if i < 0 {
 			hint := cmp.Or(suggest(dataset, known), "make it with DECLARE DATASET "+parser.Quote(dataset))
 			return refusal(-1, hint, "there is no dataset %s", parser.Quote(dataset))

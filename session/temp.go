@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -19,7 +18,7 @@ var objectKinds = []string{"view", "macro", "prepare"}
 // A definition is SQL that the engine keeps, and binds when a later statement names it.
 type definition struct {
 	object
-	names names  // that it may refer to
+	names *names // that it may refer to
 	again string // a statement that defines it again; "" unless it reads files
 }
 
@@ -27,11 +26,11 @@ type definitions map[object]*definition
 
 // reach adds to found the names that it leads to through definitions, and
 // returns those definitions, each after the ones that it uses.
-func (defs definitions) reach(found names) []*definition {
+func (defs definitions) reach(found *names) []*definition {
 	var order []*definition
 	seen := map[*definition]bool{}
-	var visit func(names)
-	visit = func(from names) {
+	var visit func(*names)
+	visit = func(from *names) {
 		for _, d := range defs {
 			if !seen[d] && from.has(d.name) {
 				seen[d] = true
@@ -42,7 +41,7 @@ func (defs definitions) reach(found names) []*definition {
 	}
 	visit(found)
 	for _, d := range order {
-		maps.Copy(found, d.names)
+		found.include(d.names)
 	}
 	return order
 }
@@ -58,7 +57,7 @@ func (defs definitions) note(sql string, code words, dataset string) {
 		return
 	}
 	d := &definition{object: defined, names: namesIn(code)}
-	d.names[strings.ToLower(dataset)] = true
+	d.names.add(dataset)
 	if readers, _ := parser.FindReaders(sql); len(readers) > 0 { // it has run, so they parse
 		d.again = sql
 		if defined.kind != "prepare" {

@@ -1,0 +1,91 @@
+package session
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"landfall/parser"
+)
+
+// names is what a statement may refer to.
+type names struct {
+	spellings map[string][]string // of its identifiers, by their lower case
+
+	anyTable    bool // it computes the name of a table to read
+	listsTables bool // of the dataset in use, or of one that it names
+	listsAll    bool // it asks the engine about every dataset
+}
+
+func namesIn(code words) *names {
+	found := &names{spellings: map[string][]string{}}
+	for i, t := range code {
+		if t.IsName() {
+			found.add(t.Value())
+		}
+		switch next := code.at(i + 1); {
+		case t.Is("query", "query_table", "json_execute_serialized_sql") && next.Is("("),
+			t.Is("histogram", "histogram_values") && code.at(i+2).Kind == parser.StringToken:
+			found.anyTable = true
+		case t.Is("show", "describe") && next.Is("tables"):
+			found.listsTables = true
+		case listsCatalog(t, next):
+			found.listsAll = true
+		}
+	}
+	return found
+}
+
+func listsCatalog(t, next parser.Token) bool {
+	if t.Is("show", "describe") {
+		return next.Kind == parser.EndToken || next.Is("all", "schemas", ";")
+	}
+	if !t.IsName() {
+		return false
+	}
+	prefix, _, _ := strings.Cut(strings.ToLower(t.Value()), "_")
+	return prefix == "duckdb" || prefix == "pragma" || prefix == "sqlite" || prefix == "pg" || strings.EqualFold(t.Value(), "information_schema")
+}
+
+func (n *names) add(spelling string) {
+	folded := strings.ToLower(spelling)
+	n.spellings[folded] = addSpelling(n.spellings[folded], spelling)
+}
+
+func (n *names) include(other *names) {
+	for _, spellings := range other.spellings {
+		for _, spelling := range spellings {
+			n.add(spelling)
+		}
+	}
+	n.anyTable, n.listsTables, n.listsAll = n.anyTable || other.anyTable, n.listsTables || other.listsTables, n.listsAll || other.listsAll
+}
+
+func (n *names) has(name string) bool { return n.anyTable || n.spellings[strings.ToLower(name)] != nil }
+
+// aliases returns name, and the statement's spellings of it that the engine
+// takes for other names, since it ignores the case of ASCII letters only.
+func (n *names) aliases(name string) []string {
+	aliases := []string{name}
+	for _, spelling := range n.spellings[strings.ToLower(name)] {
+		aliases = addSpelling(aliases, spelling)
+	}
+	return aliases
+}
+
+func addSpelling(known []string, spelling string) []string {
+	if slices.ContainsFunc(known, func(other string) bool { return lowerASCII(other) == lowerASCII(spelling) }) {
+		return known
+	}
+	return append(known, spelling)
+}
+
+func lowerASCII(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r < utf8.RuneSelf {
+			return unicode.ToLower(r)
+		}
+		return r
+	}, text)
+}
