@@ -114,7 +114,7 @@ func randomValue(r *rand.Rand) string {
 	return string(text)
 }
 
-var kernelTypes = []string{"TINYINT", "UINTEGER", "BIGINT", "DECIMAL(4,1)", "DECIMAL(18,2)", "DECIMAL(38,18)", "DOUBLE", "FLOAT", "DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "BOOLEAN", "UUID"}
+var kernelTypes = []string{"TINYINT", "INTEGER", "UINTEGER", "BIGINT", "DECIMAL(9,0)", "DECIMAL(4,1)", "DECIMAL(18,2)", "DECIMAL(38,18)", "DOUBLE", "FLOAT", "DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "BOOLEAN", "UUID"}
 
 func checkKernels(t *testing.T, values ...string) {
 	cells := cellsOf(values...)
@@ -142,6 +142,27 @@ func TestKernelsAgreeWithTheGeneralPath(t *testing.T) {
 		values[i] = randomValue(r)
 	}
 	checkKernels(t, values...)
+}
+
+// A kernel's first loop stops for good at an odd value, so these runs are short and mostly alike.
+func TestKernelsAgreeOnRunsOfLikeValues(t *testing.T) {
+	r := seed.Random(t)
+	for i := range 1500 {
+		values, digits := make([]string, 4+r.IntN(6)), 1+r.IntN(17)
+		for row := range values {
+			n := r.Int64N(int64(powersOfTen[max(1, digits-r.IntN(3))])) * []int64{1, 1, -1}[r.IntN(2+i%2)]
+			text := []byte([]string{
+				fmt.Sprint(n), fmt.Sprintf("%d.%d", n, r.IntN(10)), fmt.Sprintf("%d.%02d", n, r.IntN(100)), fmt.Sprintf("%d,%02d", n, r.IntN(100)),
+				fmt.Sprintf("%d-%02d-%02d", 1895+r.IntN(270), 1+r.IntN(12), 1+r.IntN(31)),
+			}[i%5])
+			if r.IntN(10) == 0 {
+				text[r.IntN(len(text))] = "00019-+.,/: \xb0"[r.IntN(13)]
+				text = text[r.IntN(2)*r.IntN(len(text)+1):]
+			}
+			values[row] = string(text)
+		}
+		checkKernels(t, values...)
+	}
 }
 
 func TestNullsDoNotDisturbTheirNeighbours(t *testing.T) {

@@ -158,7 +158,7 @@ func (t text) datePart(at uint32) (digits uint64, mark byte, size uint32) {
 
 func (m *moments) dates(t text, spans []Span, slots []byte, rest []int32) []int32 {
 	values, calendar, rest := slotsOf[int32](slots)[:len(spans)], m.calendar, rest[:0]
-	for i := 0; i < len(spans); i++ {
+	for i := calendar.vectorDates(t, spans, values); i < len(spans); i++ {
 		if t.byteAt(spans[i].From+7) == '-' {
 			if i += calendar.isoDates(t, spans[i:], values[i:]); i == len(spans) {
 				break

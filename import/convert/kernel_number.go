@@ -2,15 +2,16 @@ package convert
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"landfall/lake/column"
 )
 
-// The kernels for integers and decimals start with a loop for short values of
-// one shape. From the first other value on they use numerals, and do not branch,
-// since NULLs and lengths that vary cannot be predicted.
+// The kernels for integers and decimals start with a loop for values of one
+// pattern, in assembly where there is any. From the first other value on they use
+// numerals, and do not branch, since NULLs and spellings cannot be predicted.
 
 func integerKernel(kind column.Kind, m Marks) kernel {
 	below, above := integerRange(kind)
@@ -29,10 +30,11 @@ func integerKernel(kind column.Kind, m Marks) kernel {
 
 // integers returns the kernel for values that reach that far above and below zero.
 func integers[T uint8 | uint16 | uint32 | uint64](limits [2]uint64, m marks) kernel {
-	n := &numerals{marks: m}
+	n, p := &numerals{marks: m}, newPattern(0, 0, limits, int(unsafe.Sizeof(T(0))))
 	return func(t text, spans []Span, slots []byte, rest []int32) []int32 {
 		values, left := slotsOf[T](slots)[:len(spans)], 0
-		done := shortIntegers(t, spans, values, &limits)
+		done := p.vectorNumbers(t, spans, slots)
+		done += shortIntegers(t, spans[done:], values[done:], &limits)
 		for i, v := range n.readAll(t, spans[done:]) {
 			values[done+i], rest[left] = T(withSign(v.digits, uint32(v.negative))), int32(done+i)
 			left += int(v.bad | oneIf(v.places != 0) | oneIf(v.digits > limits[v.negative&1]))
@@ -68,6 +70,7 @@ type decimals struct {
 	factor [32]uint64 // what scales digits, by their places
 	limit  [32]uint64 // what the digits must be below, by their places
 	least  [10]uint64 // what they must reach, by their count, in convertFull
+	full   *pattern
 }
 
 func newDecimals(target Target) *decimals {
@@ -76,6 +79,7 @@ func newDecimals(target Target) *decimals {
 		d.factor[places] = powersOfTen[target.Type.Scale-places]
 		d.limit[places] = powersOfTen[min(target.Type.Precision, 18)-target.Type.Scale+places]
 	}
+	d.full = newPattern(target.Type.Scale, d.decimal, [2]uint64{d.limit[d.scale] - 1, d.limit[d.scale] - 1}, column.Decimal.Width())
 	for n := range d.least {
 		if whole := n - target.Type.Scale; whole < 1 || n > 8 {
 			d.least[n] = math.MaxUint64
@@ -87,9 +91,9 @@ func newDecimals(target Target) *decimals {
 }
 
 func (d *decimals) convert(t text, spans []Span, slots []byte, rest []int32) []int32 {
-	values, done, left := slotsOf[decimal128.Num](slots)[:len(spans)], 0, 0
+	values, done, left := slotsOf[decimal128.Num](slots)[:len(spans)], d.full.vectorNumbers(t, spans, slots), 0
 	if d.scale-1 < 6 {
-		done = d.convertFull(t, spans, values)
+		done += d.convertFull(t, spans[done:], values[done:])
 	}
 	for i, v := range d.readAll(t, spans[done:]) {
 		value := withSign(v.digits*d.factor[v.places&31], uint32(v.negative))

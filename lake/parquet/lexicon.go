@@ -14,6 +14,7 @@ type lexicon struct {
 	keys    []textKey
 	offsets []int32 // entry i is content[offsets[i]:offsets[i+1]]
 	content []byte
+	longest int // no entry has more bytes
 }
 
 func newLexicon(pageValues int) lexicon {
@@ -23,9 +24,12 @@ func newLexicon(pageValues int) lexicon {
 // keyBytes is the length of the longest text that its key holds whole.
 const keyBytes = 24
 
+// tinyBytes is the length of the longest text that the first word of its key tells from all others as short.
+const tinyBytes = 7
+
 // textKey lets short texts be compared without a call or a branch on length.
 type textKey struct {
-	a, b, c uint64 // the text padded with zeros or, if it is long, its hash
+	a, b, c uint64 // the text padded with zeros or, if it is long, its hash; the length is mixed into the top of a
 	length  uint64
 }
 
@@ -41,14 +45,13 @@ func keyOf(text []byte) textKey {
 	}
 	var padded [keyBytes]byte
 	copy(padded[:], text)
-	return textKey{word(&padded, 0), word(&padded, 1), word(&padded, 2), uint64(len(text))}
+	return textKey{word(&padded, 0) ^ uint64(len(text))<<56, word(&padded, 1), word(&padded, 2), uint64(len(text))}
 }
 
 func word(text *[keyBytes]byte, i int) uint64 { return binary.LittleEndian.Uint64(text[8*i:]) }
 
 func (k textKey) hash() uint64 {
-	high, low := bits.Mul64(k.a^0xa076_1d64_78bd_642f, (k.b+k.c*goldenRatio+k.length)^0xe703_7ed1_a0b4_28db)
-	return (high ^ low) * goldenRatio
+	return hashNumber(int64(k.a + bits.RotateLeft64(k.b*goldenRatio, 21) + bits.RotateLeft64(k.c*goldenRatio, 42)))
 }
 
 func (l *lexicon) entry(i int) []byte { return l.content[l.offsets[i]:l.offsets[i+1]] }
@@ -59,7 +62,11 @@ func (l *lexicon) index(indices []uint16, offsets []int32, data []byte, rows []i
 		l.emptyTable(0)
 	}
 	for done := 0; ; done++ {
-		done += l.findShort(indices[done:], offsets, data, rows[done:])
+		if l.longest <= tinyBytes {
+			done += l.findTiny(indices[done:], offsets, data, rows[done:])
+		} else {
+			done += l.findShort(indices[done:], offsets, data, rows[done:])
+		}
 		if done == len(rows) {
 			l.seen += done
 			return true
@@ -89,7 +96,7 @@ func (l *lexicon) findShort(indices []uint16, offsets []int32, data []byte, rows
 			return i
 		}
 		text, mask := (*[keyBytes]byte)(data[from:from+keyBytes]), (*[keyBytes]byte)(keyMask[keyBytes-length:])
-		key := textKey{word(text, 0) & word(mask, 0), word(text, 1) & word(mask, 1), word(text, 2) & word(mask, 2), uint64(length)}
+		key := textKey{word(text, 0)&word(mask, 0) ^ uint64(length)<<56, word(text, 1) & word(mask, 1), word(text, 2) & word(mask, 2), uint64(length)}
 		for at := key.hash() >> (l.shift & 63); ; at = (at + 1) & uint64(len(l.table)-1) {
 			entry := int(l.table[at]) - 1
 			if uint(entry) >= uint(len(l.keys)) {
@@ -104,6 +111,27 @@ func (l *lexicon) findShort(indices []uint16, offsets []int32, data []byte, rows
 	return len(rows)
 }
 
+// findTiny is findShort for when all entries are tiny, as flags and codes are. It also stops at a collision.
+func (l *lexicon) findTiny(indices []uint16, offsets []int32, data []byte, rows []int32) int {
+	indices = indices[:len(rows)]
+	for i, row := range rows {
+		from := int(offsets[row])
+		length := uint64(int(offsets[row+1]) - from)
+		if length > tinyBytes || from+8 > len(data) {
+			return i
+		}
+		a := binary.LittleEndian.Uint64(data[from:from+8:from+8])&tinyMasks[length] ^ length<<56
+		entry := int(l.table[hashNumber(int64(a))>>(l.shift&63)]) - 1
+		if uint(entry) >= uint(len(l.keys)) || l.keys[entry].a != a {
+			return i
+		}
+		indices[i] = uint16(entry)
+	}
+	return len(rows)
+}
+
+var tinyMasks = [tinyBytes + 1]uint64{0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1}
+
 // find returns the entry of any text, or -1.
 func (l *lexicon) find(key textKey, text []byte) int {
 	for at := key.hash() >> l.shift; ; at = (at + 1) & uint64(len(l.table)-1) {
@@ -115,7 +143,7 @@ func (l *lexicon) find(key textKey, text []byte) int {
 }
 
 func (l *lexicon) addEntry(key textKey, text []byte) {
-	l.keys, l.content = append(l.keys, key), append(l.content, text...)
+	l.keys, l.content, l.longest = append(l.keys, key), append(l.content, text...), max(l.longest, len(text))
 	l.offsets = append(l.offsets, int32(len(l.content)))
 	if !l.crowded(len(l.keys)) {
 		l.insert(key.hash(), len(l.keys)-1)

@@ -1,0 +1,139 @@
+package csv
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"unicode/utf8"
+
+	"landfall/import/convert"
+	"landfall/lake/column/fastutf8"
+)
+
+// Split fills the block's cells and records.
+func (sp *splitter) Split() {
+	b := sp.block
+	if len(sp.masks) > 0 {
+		b.Cells = slices.Grow(b.Cells[:0], sp.fields+word)[:sp.fields+word]
+		b.Cells[0].From = convert.Pad
+		expand(sp.masks, convert.Pad, b.Cells)
+		b.Cells = b.Cells[:sp.fields]
+		sp.findRecords()
+		if sp.spaced {
+			sp.dropSpaces()
+		}
+		for _, r := range sp.quoted {
+			dropQuotes(b.Data, b.Cells[min(r.From, sp.fields):min(r.To, sp.fields)], sp.quoteByte())
+		}
+		if sp.doubled != 0 {
+			sp.undouble()
+		}
+	}
+	if !sp.ascii && !fastutf8.Valid(b.Data[convert.Pad:sp.end]) {
+		sp.faultEncoding()
+	}
+}
+
+// stop is a word in which a record ends, and what comes before it.
+type stop struct{ word, fields, lines uint32 }
+
+// findStops lists the words that end records. Whether one does is too hard to
+// predict for a branch.
+func (sp *splitter) findStops() []stop {
+	stops := slices.Grow(sp.stops[:0], len(sp.masks))[:len(sp.masks)]
+	var next stop
+	count := uint64(0)
+	for _, m := range sp.masks {
+		stops[count] = next
+		count += (m.quotes | -m.quotes) >> 63
+		next = stop{next.word + 1, next.fields + uint32(bits.OnesCount64(m.delims)), next.lines + uint32(bits.OnesCount64(m.lf))}
+	}
+	sp.stops = stops
+	return stops[:count]
+}
+
+func (sp *splitter) findRecords() {
+	b := sp.block
+	records, cells, data := slices.Grow(b.Records[:0], sp.lines)[:sp.lines], b.Cells, b.Data
+	count, first, line := 0, uint32(0), sp.line
+	for _, at := range sp.findStops() {
+		m := &sp.masks[at.word]
+		for ends := m.quotes; ends != 0; ends &= ends - 1 {
+			upTo := ends ^ (ends - 1)
+			next := at.fields + uint32(bits.OnesCount64(m.delims&upTo))
+			last, r := &cells[next-1], &records[count]
+			if data[last.To-1] == '\r' && last.From < last.To {
+				last.To--
+			}
+			r.Line, r.First, r.Width, r.Raw, r.Fault = line, first, next-first, convert.Span{From: cells[first].From, To: last.To}, ""
+			count, first, line = count+1, next, sp.line+int64(at.lines)+int64(bits.OnesCount64(m.lf&upTo))
+		}
+	}
+	b.Records = records[:count]
+}
+
+func (sp *splitter) dropSpaces() {
+	b := sp.block
+	for _, r := range b.Records {
+		for i := r.First + 1; i < r.First+r.Width; i++ {
+			if s := &b.Cells[i]; s.From < s.To && b.Data[s.From] == ' ' {
+				s.From++
+			}
+		}
+	}
+}
+
+func dropQuotes(data []byte, cells []convert.Span, quote byte) {
+	for i, s := range cells {
+		quoted := (uint32(data[s.From]^quote) - 1) >> 31
+		s.From, s.To = s.From+quoted, s.To-quoted
+		if cells[i] = s; s.To-s.From|(quoted^1) == 0 {
+			cells[i] = convert.EmptyText
+		}
+	}
+}
+
+// undouble points each cell that has doubled quotes at a copy without them, so
+// that the raw text stays whole.
+func (sp *splitter) undouble() {
+	b := sp.block
+	data := slices.Grow(b.Data, sp.end+convert.Pad)
+	var cell *convert.Span
+	var left convert.Span // of cell, what is still to be copied
+	finish := func() {
+		if cell != nil {
+			data = append(data, data[left.From:left.To]...)
+			cell.To = uint32(len(data))
+		}
+	}
+	fields := 0
+	for i := range sp.masks {
+		m := &sp.masks[i]
+		for doubled := m.cr; doubled != 0; doubled &= doubled - 1 {
+			at := uint32(convert.Pad + i*word + bits.TrailingZeros64(doubled))
+			if at > left.To {
+				finish()
+				cell = &b.Cells[fields+bits.OnesCount64(m.delims&(doubled^(doubled-1)))]
+				left, cell.From = *cell, uint32(len(data))
+			}
+			data, left.From = append(data, data[left.From:at]...), at+1
+		}
+		fields += bits.OnesCount64(m.delims)
+	}
+	finish()
+	b.Data = data
+}
+
+func (sp *splitter) faultEncoding() {
+	b := sp.block
+	for i, r := range b.Records {
+		raw := b.Data[r.Raw.From:r.Raw.To]
+		if utf8.Valid(raw) {
+			continue
+		}
+		for c, size := utf8.DecodeRune(raw); c != utf8.RuneError || size > 1; c, size = utf8.DecodeRune(raw) {
+			raw = raw[size:]
+		}
+		b.Records[i].Fault = fmt.Sprintf("it is not UTF-8 text (byte 0x%02X); set encoding to the file's, such as 'windows-1252'", raw[0])
+	}
+}
