@@ -170,3 +170,16 @@ func (r *run) error(message string) error {
 	}
 	return err
 }
+
+// MeasureProgress makes Progress work for the statements to come.
+func (c *Conn) MeasureProgress(ctx context.Context) error {
+	return c.Exec(ctx, "SET enable_progress_bar_print = false; SET enable_progress_bar = true")
+}
+
+// Progress returns the share of the running statement that is done, or 0 if
+// that is unknown. Any goroutine may call it while the connection is open.
+func (c *Conn) Progress() float64 {
+	progress := mapping.QueryProgress(c.handle)
+	percent, _, _ := mapping.QueryProgressTypeMembers(&progress)
+	return max(percent, 0) / 100
+}

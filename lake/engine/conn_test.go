@@ -2,7 +2,6 @@ package engine_test
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -35,25 +34,6 @@ func TestQueryIsOneStatement(t *testing.T) {
 	}
 	expectError(t, conn, "FROM t", "does not exist")
 	expect(t, conn, pivot+";", "1")
-}
-
-func TestStatementsTellTheirKindAndTypes(t *testing.T) {
-	_, conn := connect(t, engine.Config{Threads: 1})
-	for sql, want := range map[string]string{
-		"SELECT {a: ['1'::BIT]::BIT[1]} AS s, sum(1) AS n": `SELECT [{s STRUCT("a" BIT[1])} {n HUGEINT}]`,
-		"CREATE TEMP VIEW v AS SELECT 1":                   "CREATE",
-		"INSTALL httpfs":                                   "LOAD",
-		"SET VARIABLE v = 1":                               "SET",
-		"COPY (SELECT 1) TO 'x.csv'":                       "COPY",
-		"SHOW TABLES":                                      "SELECT [{name VARCHAR}]",
-	} {
-		statement, err := conn.Prepare(t.Context(), sql)
-		must(t, err)
-		if got := fmt.Sprintf("%s %v", statement.Kind(), statement.Columns()); !strings.HasPrefix(got, want) {
-			t.Errorf("%s: got %s, want %s", sql, got, want)
-		}
-		statement.Close()
-	}
 }
 
 func TestFileNamesAreNotTables(t *testing.T) {

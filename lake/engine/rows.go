@@ -60,9 +60,9 @@ func (s *Statement) start(ctx context.Context) (*Rows, error) {
 // Columns returns the result's columns.
 func (r *Rows) Columns() []column.Field { return r.fields }
 
-// HasResult reports whether the rows are an answer, not the count or flag with
+// hasResult reports whether the rows are an answer, not the count or flag with
 // which DuckDB acknowledges a statement such as CREATE. Ask before Next.
-func (r *Rows) HasResult() bool {
+func (r *Rows) hasResult() bool {
 	return mapping.ResultReturnType(r.result) == mapping.ResultTypeQueryResult
 }
 
@@ -123,4 +123,18 @@ func (r *Rows) end(reason error) error {
 		mapping.DestroyResult(&result)
 	}
 	return reason
+}
+
+// drain runs a statement to its end, which commits it.
+func (r *Rows) drain() error {
+	for {
+		chunk, err := r.fetch()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		mapping.DestroyDataChunk(&chunk)
+	}
 }

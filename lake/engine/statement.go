@@ -9,49 +9,6 @@ import (
 	"landfall/lake/column"
 )
 
-// Kind is what a statement does.
-type Kind string
-
-// The kinds of statement. DESCRIBE, SHOW, SUMMARIZE, PIVOT and a PRAGMA that
-// only reports are all Select; USE and SET VARIABLE are Set; INSTALL is Load.
-const (
-	Select      Kind = "SELECT"
-	Explain     Kind = "EXPLAIN"
-	Insert      Kind = "INSERT"
-	Update      Kind = "UPDATE"
-	Delete      Kind = "DELETE"
-	Create      Kind = "CREATE"
-	Alter       Kind = "ALTER"
-	Drop        Kind = "DROP"
-	Copy        Kind = "COPY"
-	Set         Kind = "SET"
-	Pragma      Kind = "PRAGMA"
-	Call        Kind = "CALL"
-	Transaction Kind = "TRANSACTION"
-	Load        Kind = "LOAD"
-	Attach      Kind = "ATTACH"
-	Other       Kind = "OTHER"
-)
-
-var statementKinds = [...]Kind{
-	mapping.StatementTypeSelect:      Select,
-	mapping.StatementTypeExplain:     Explain,
-	mapping.StatementTypeInsert:      Insert,
-	mapping.StatementTypeUpdate:      Update,
-	mapping.StatementTypeDelete:      Delete,
-	mapping.StatementTypeCreate:      Create,
-	mapping.StatementTypeAlter:       Alter,
-	mapping.StatementTypeDrop:        Drop,
-	mapping.StatementTypeCopy:        Copy,
-	mapping.StatementTypeSet:         Set,
-	mapping.StatementTypeVariableSet: Set,
-	mapping.StatementTypePragma:      Pragma,
-	mapping.StatementTypeCall:        Call,
-	mapping.StatementTypeTransaction: Transaction,
-	mapping.StatementTypeLoad:        Load,
-	mapping.StatementTypeAttach:      Attach,
-}
-
 // Statement is a bound statement, which can run many times.
 type Statement struct {
 	conn   *Conn
@@ -116,29 +73,6 @@ func (c *Conn) runStep(run *run, steps mapping.ExtractedStatements, i mapping.Id
 		return run.error(mapping.ResultError(&result))
 	}
 	return nil
-}
-
-// Kind returns what the statement does.
-func (s *Statement) Kind() Kind {
-	if t := int(mapping.PreparedStatementType(s.handle)); t < len(statementKinds) && statementKinds[t] != "" {
-		return statementKinds[t]
-	}
-	return Other
-}
-
-// ResultColumn is a column of any type that DuckDB has, storable or not.
-type ResultColumn struct {
-	Name string
-	Type string // such as HUGEINT, DECIMAL(9,2) or STRUCT("a" JSON)[]; an ENUM does not list its values
-}
-
-// Columns returns the names and types of the statement's result.
-func (s *Statement) Columns() []ResultColumn {
-	columns := make([]ResultColumn, mapping.PreparedStatementColumnCount(s.handle))
-	for i, t := range s.types() {
-		columns[i] = ResultColumn{Name: t.name, Type: t.String()}
-	}
-	return columns
 }
 
 // Fields returns the statement's result columns as a table would store them,

@@ -4,8 +4,11 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
+
+	"landfall/lake/engine/spell"
 )
 
 // Spelling is how QueryText spells lists, structs, maps and other documents.
@@ -14,7 +17,7 @@ type Spelling uint8
 // Every other value is spelled as a cast to VARCHAR would spell it.
 const (
 	AsText Spelling = iota // as that cast does
-	AsJSON                 // as JSON, in which a number may be NaN or Infinity
+	AsJSON                 // as standard JSON, on one line
 )
 
 // Class is what a column's text stands for.
@@ -28,6 +31,18 @@ const (
 	Moment                // a date or timestamp
 	Document              // JSON, or a nested value
 )
+
+// AppendJSON appends as JSON a value of this class that was spelled AsJSON.
+func (c Class) AppendJSON(out, value []byte) []byte {
+	switch c {
+	case Boolean, Document:
+		return append(out, value...)
+	case Number:
+		return spell.JSONNumber(out, value)
+	default:
+		return spell.JSONString(out, value)
+	}
+}
 
 // TextColumn is a column of a result that is read as text.
 type TextColumn struct {
@@ -48,13 +63,8 @@ func (t *Texts) At(row int) (value []byte, present bool) {
 	return t.data[t.ends[row]:t.ends[row+1]], !t.valid.isNull(row)
 }
 
-// Size returns roughly the bytes that a clone takes.
-func (t *Texts) Size() int { return len(t.data) + 8*len(t.ends) }
-
-// Clone returns a copy that outlives its batch.
-func (t *Texts) Clone() Texts {
-	return Texts{slices.Clone(t.data), slices.Clone(t.ends), slices.Clone(t.valid)}
-}
+// All returns the values end to end.
+func (t *Texts) All() []byte { return t.data }
 
 // TextBatch is some consecutive rows of a result.
 type TextBatch struct {
@@ -63,16 +73,36 @@ type TextBatch struct {
 	First   int64 // the position of its first row in the result
 }
 
+// Size returns roughly the bytes that a clone takes.
+func (b *TextBatch) Size() (size int) {
+	for _, t := range b.Columns {
+		size += len(t.data) + 8*len(t.ends)
+	}
+	return size
+}
+
+// Clone returns a copy that may be kept.
+func (b *TextBatch) Clone() *TextBatch {
+	clone := &TextBatch{Rows: b.Rows, First: b.First}
+	for _, t := range b.Columns {
+		clone.Columns = append(clone.Columns, Texts{slices.Clone(t.data), slices.Clone(t.ends), t.valid})
+	}
+	return clone
+}
+
 // TextRows is a result of any types, computed and spelled as it is read.
 type TextRows struct {
 	rows     *Rows
 	ctx      context.Context
 	cancel   context.CancelFunc
-	kind     Kind
+	isPlan   bool
 	columns  []TextColumn
 	spellers []speller // nil for a column that is among casts
 	casts    []cast
 	locale   string
+
+	fetched atomic.Int64 // rows
+	last    atomic.Int64 // as given to SkipToLast
 }
 
 // QueryText runs one statement of any kind, once and as it is written.
@@ -82,7 +112,7 @@ func (c *Conn) QueryText(ctx context.Context, sql string, spelling Spelling) (*T
 		return nil, err
 	}
 	defer statement.Close()
-	r := &TextRows{kind: statement.Kind()}
+	r := &TextRows{isPlan: mapping.PreparedStatementType(statement.handle) == mapping.StatementTypeExplain}
 	if r.locale, err = c.localeFor(ctx, statement); err != nil {
 		return nil, err
 	}
@@ -91,7 +121,7 @@ func (c *Conn) QueryText(ctx context.Context, sql string, spelling Spelling) (*T
 		r.cancel()
 		return nil, err
 	}
-	if r.rows.HasResult() {
+	if r.rows.hasResult() {
 		r.describe(spelling)
 	} else if err := r.rows.drain(); err != nil {
 		r.Close()
@@ -102,10 +132,10 @@ func (c *Conn) QueryText(ctx context.Context, sql string, spelling Spelling) (*T
 
 func (r *TextRows) describe(spelling Spelling) {
 	for i, t := range r.rows.types {
-		class, spell := t.class(), t.speller(r.locale == "")
+		class, speller := t.class(), style{spelling, r.locale == ""}.speller(t)
 		r.columns = append(r.columns, TextColumn{Name: t.name, Type: t.label(), Class: class})
-		r.spellers = append(r.spellers, spell)
-		if spell == nil {
+		r.spellers = append(r.spellers, speller)
+		if speller == nil {
 			logical := mapping.ColumnLogicalType(&r.rows.result, mapping.IdxT(i))
 			r.casts = append(r.casts, cast{column: i, from: logical, json: class == Document && spelling == AsJSON})
 		}
@@ -116,7 +146,7 @@ func (r *TextRows) describe(spelling Spelling) {
 func (r *TextRows) Columns() []TextColumn { return r.columns }
 
 // IsPlan reports whether the result is EXPLAIN's.
-func (r *TextRows) IsPlan() bool { return r.kind == Explain }
+func (r *TextRows) IsPlan() bool { return r.isPlan }
 
 // Close stops the statement.
 func (r *TextRows) Close() {
@@ -159,17 +189,4 @@ func (t vectorType) label() string {
 	default:
 		return strings.ToLower(t.String())
 	}
-}
-
-// MeasureProgress makes Progress work for the statements to come.
-func (c *Conn) MeasureProgress(ctx context.Context) error {
-	return c.Exec(ctx, "SET enable_progress_bar_print = false; SET enable_progress_bar = true")
-}
-
-// Progress returns the share of the running statement that is done, or 0 if
-// that is unknown. Any goroutine may call it while the connection is open.
-func (c *Conn) Progress() float64 {
-	progress := mapping.QueryProgress(c.handle)
-	percent, _, _ := mapping.QueryProgressTypeMembers(&progress)
-	return max(percent, 0) / 100
 }

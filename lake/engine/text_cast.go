@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"unsafe"
@@ -113,7 +112,7 @@ func (c *caster) fill(batch []Texts, chunk mapping.DataChunk) error {
 		return errors.New("internal error: a cast split its chunk")
 	}
 	for i, cast := range c.source.casts {
-		batch[cast.column].fill(spellStrings, spelled, i)
+		batch[cast.column].fill(stringSpeller(cast.json), spelled, i)
 	}
 	return nil
 }
@@ -124,20 +123,6 @@ func (c *caster) close() {
 	}
 	if c.conn != nil {
 		c.conn.Close()
-	}
-}
-
-// drain runs a statement to its end, which commits it.
-func (r *Rows) drain() error {
-	for {
-		chunk, err := r.fetch()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		mapping.DestroyDataChunk(&chunk)
 	}
 }
 

@@ -21,11 +21,21 @@ func (r *TextRows) Each(encode func([]byte, *TextBatch) []byte, emit func(*TextB
 	close(p.latest)
 	p.work()
 	p.helpers.Wait()
+	for i := range p.ahead {
+		mapping.DestroyDataChunk(&p.ahead[i])
+	}
 	if errors.Is(p.err, io.EOF) {
 		return nil
 	}
 	return p.err
 }
+
+// SkipToLast lets a running Each leave out batches, as long as it gives the last
+// so many rows. That spares spelling rows that nobody will see.
+func (r *TextRows) SkipToLast(rows int) { r.last.Store(int64(rows)) }
+
+// Fetched returns how many rows the result has had so far. Any goroutine may call it.
+func (r *TextRows) Fetched() int64 { return r.fetched.Load() }
 
 // A textPass shares a result's chunks among workers, which take turns to emit.
 type textPass struct {
@@ -35,10 +45,11 @@ type textPass struct {
 	helpers sync.WaitGroup
 	err     error // the first in the result's order; only for whoever has the turn
 
-	fetching sync.Mutex
-	fetched  int64         // rows
-	latest   chan struct{} // closed when the turn of the latest chunk is over
-	spare    int           // workers that may yet start
+	fetching  sync.Mutex
+	ahead     []mapping.DataChunk // fetched and not yet taken
+	aheadRows int64
+	latest    chan struct{} // closed when the turn of the latest chunk is over
+	spare     int           // workers that may yet start
 }
 
 // A turn is a chunk, or the reason for none, and its place in the order.
@@ -53,16 +64,45 @@ func (p *textPass) take(batch *TextBatch) turn {
 	defer p.fetching.Unlock()
 	t := turn{after: p.latest, over: make(chan struct{})}
 	p.latest = t.over
-	if t.chunk, t.err = p.rows.fetch(); t.err != nil {
+	if t.err = p.fetchAhead(); len(p.ahead) == 0 {
 		return t
 	}
-	batch.First, batch.Rows = p.fetched, int(mapping.DataChunkGetSize(t.chunk))
-	if p.fetched += int64(batch.Rows); p.fetched > chunkRows && p.spare > 0 {
+	batch.First = p.fetched.Load() - p.aheadRows
+	t.chunk, t.err = p.shift(), nil // the rows will give the error again
+	if batch.Rows = int(chunkSize(t.chunk)); p.fetched.Load() > chunkRows && p.spare > 0 {
 		p.spare--
 		p.helpers.Go(p.work)
 	}
 	return t
 }
+
+// fetchAhead fetches one chunk or, when skipping, all that are left.
+func (p *textPass) fetchAhead() error {
+	for {
+		chunk, err := p.rows.fetch()
+		if err != nil {
+			return err
+		}
+		p.ahead, p.aheadRows = append(p.ahead, chunk), p.aheadRows+chunkSize(chunk)
+		p.fetched.Add(chunkSize(chunk))
+		last := p.last.Load()
+		if last == 0 {
+			return nil
+		}
+		for p.aheadRows-chunkSize(p.ahead[0]) >= last {
+			skipped := p.shift()
+			mapping.DestroyDataChunk(&skipped)
+		}
+	}
+}
+
+func (p *textPass) shift() mapping.DataChunk {
+	chunk := p.ahead[0]
+	p.ahead, p.aheadRows = p.ahead[1:], p.aheadRows-chunkSize(chunk)
+	return chunk
+}
+
+func chunkSize(chunk mapping.DataChunk) int64 { return int64(mapping.DataChunkGetSize(chunk)) }
 
 func (p *textPass) work() {
 	batch := &TextBatch{Columns: make([]Texts, len(p.columns))}
@@ -93,9 +133,9 @@ func (p *textPass) work() {
 // spell fills batch from chunk, and destroys that.
 func (r *TextRows) spell(batch *TextBatch, chunk mapping.DataChunk, caster *caster) error {
 	defer mapping.DestroyDataChunk(&chunk)
-	for i, spell := range r.spellers {
-		if spell != nil {
-			batch.Columns[i].fill(spell, chunk, i)
+	for i, speller := range r.spellers {
+		if speller != nil {
+			batch.Columns[i].fill(speller, chunk, i)
 		}
 	}
 	return caster.fill(batch.Columns, chunk)

@@ -65,7 +65,7 @@ func (s source) appendValues(b *column.Buffer, ranges []column.Range) error {
 	case mapping.TypeHugeInt, mapping.TypeUHugeInt:
 		return convert(b, s, ranges, s.fitHugeInt)
 	case mapping.TypeUUID:
-		return convert(b, s, ranges, uuidBytes)
+		return convert(b, s, ranges, func(value hugeInt) ([16]byte, error) { return value.uuid(), nil })
 	case mapping.TypeInterval:
 		return convert(b, s, ranges, nanoInterval)
 	case mapping.TypeTimestampS:
@@ -131,12 +131,6 @@ func (s source) fitHugeInt(value decimal128.Num) (decimal128.Num, error) {
 		return value, errHugeInt
 	}
 	return value, nil
-}
-
-func uuidBytes(value hugeInt) (id [16]byte, _ error) {
-	binary.BigEndian.PutUint64(id[:8], value.high^uuidSign)
-	binary.BigEndian.PutUint64(id[8:], value.low)
-	return id, nil
 }
 
 func nanoInterval(value interval) (arrow.MonthDayNanoInterval, error) {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/binary"
 	"math"
 	"unsafe"
 
@@ -32,6 +33,13 @@ func (h *stringHeader) outOfLine() []byte {
 	return unsafe.Slice(*(**byte)(unsafe.Pointer(&h.rest)), h.length)
 }
 
+func (h *stringHeader) bytes() []byte {
+	if h.length <= inlineBytes {
+		return h.inline()[:h.length]
+	}
+	return h.outOfLine()
+}
+
 // A listEntry is a slot of a LIST or MAP vector.
 type listEntry struct{ offset, length uint64 }
 
@@ -40,6 +48,12 @@ type hugeInt struct{ low, high uint64 }
 
 // uuidSign is flipped in a UUID's hugeInt, so that it sorts as its text does.
 const uuidSign = 1 << 63
+
+func (h hugeInt) uuid() (id [16]byte) {
+	binary.BigEndian.PutUint64(id[:8], h.high^uuidSign)
+	binary.BigEndian.PutUint64(id[8:], h.low)
+	return id
+}
 
 type interval struct {
 	months, days int32

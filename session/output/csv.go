@@ -1,6 +1,13 @@
 package output
 
-import "landfall/lake/engine"
+import (
+	"bytes"
+
+	"landfall/lake/engine"
+)
+
+// csvMarks are what a field holds only in quotes.
+const csvMarks = ",\"\n\r"
 
 type csvEncoder struct {
 	columns  []engine.TextColumn
@@ -15,45 +22,41 @@ func (e csvEncoder) begin(out []byte) []byte {
 	return out
 }
 
-func (e csvEncoder) row(out []byte, batch *engine.TextBatch, row int) []byte {
-	for i := range batch.Columns {
-		value, present := batch.Columns[i].At(row)
-		if class := e.columns[i].Class; class == engine.Number || class == engine.Moment {
-			out = append(out, value...)
-		} else if present {
-			out = e.appendField(out, value)
-		}
-		out = append(out, ',')
+func (e csvEncoder) rows(out []byte, batch *engine.TextBatch) []byte {
+	plain := make([]bool, len(batch.Columns)) // which one look at a whole column mostly shows
+	for i := range plain {
+		plain[i] = !e.terminal && !holdsAny(batch.Columns[i].All(), csvMarks)
 	}
-	out[len(out)-1] = '\n'
+	for row := range batch.Rows {
+		for i := range batch.Columns {
+			if value, present := batch.Columns[i].At(row); plain[i] && len(value) > 0 {
+				out = append(out, value...)
+			} else if present {
+				out = e.appendField(out, value)
+			}
+			out = append(out, ',')
+		}
+		out[len(out)-1] = '\n'
+	}
 	return out
 }
 
 func (csvEncoder) end(out []byte, _ int64) []byte { return out }
-
-var csvSpecial = [256]bool{',': true, '"': true, '\n': true, '\r': true}
 
 // appendField quotes the empty string too, which tells it from NULL.
 func (e csvEncoder) appendField(out, value []byte) []byte {
 	if e.terminal {
 		value = []byte(EscapeLines(string(value)))
 	}
-	plain := len(value) > 0
-	for _, c := range value {
-		if csvSpecial[c] {
-			plain = false
-			break
-		}
-	}
-	if plain {
+	if len(value) > 0 && !holdsAny(value, csvMarks) {
 		return append(out, value...)
 	}
 	out = append(out, '"')
-	for _, c := range value {
-		if c == '"' {
-			out = append(out, '"')
+	for {
+		quote := bytes.IndexByte(value, '"')
+		if quote < 0 {
+			return append(append(out, value...), '"')
 		}
-		out = append(out, c)
+		out, value = append(append(out, value[:quote+1]...), '"'), value[quote+1:]
 	}
-	return append(out, '"')
 }

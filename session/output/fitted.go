@@ -22,29 +22,38 @@ const (
 // a date.
 type fittedEncoder struct {
 	grid
-	screen Screen
-	head   [][]cell
-	tail   [][]cell // the latest rows after head
+	screen             Screen
+	headRows, tailRows int // the most to show
+	head               [][]cell
+	tail               [][]cell // the latest rows after head
+}
+
+func newFittedEncoder(g grid, screen Screen) *fittedEncoder {
+	room := max(fewestRows, screen.Height-frameLines)
+	return &fittedEncoder{grid: g, screen: screen, headRows: room - room/2, tailRows: room / 2}
 }
 
 func (e *fittedEncoder) begin(out []byte) []byte { return out }
 
-func (e *fittedEncoder) row(out []byte, batch *engine.TextBatch, row int) []byte {
-	room := max(fewestRows, e.screen.Height-frameLines)
-	switch last := room / 2; {
-	case len(e.head) < room-last:
-		e.head = append(e.head, rowCells(batch, row))
-	case batch.Rows-row <= last:
-		e.tail = append(e.tail, rowCells(batch, row))
-		e.tail = e.tail[max(0, len(e.tail)-last):]
+func (e *fittedEncoder) hasHead() bool { return len(e.head) == e.headRows }
+
+func (e *fittedEncoder) rows(out []byte, batch *engine.TextBatch) []byte {
+	batch = batch.Clone()
+	row := 0
+	for ; row < batch.Rows && !e.hasHead(); row++ {
+		e.head = append(e.head, appendCells(nil, batch, row))
 	}
+	for row = max(row, batch.Rows-e.tailRows); row < batch.Rows; row++ {
+		e.tail = append(e.tail, appendCells(nil, batch, row))
+	}
+	e.tail = e.tail[max(0, len(e.tail)-e.tailRows):]
 	return out
 }
 
 func (e *fittedEncoder) end(out []byte, count int64) []byte {
 	rows := slices.Concat(e.head, e.tail)
 	picks, widths := e.fit(rows)
-	view := grid{palette: e.palette, widths: widths, names: crop(e.names, picks, widths), types: crop(e.types, picks, widths)}
+	view := grid{palette: e.palette, bar: e.bar, widths: widths, names: crop(e.names, picks, widths), types: crop(e.types, picks, widths)}
 	for _, i := range picks {
 		class := engine.Words
 		if i != gap {
@@ -153,7 +162,7 @@ func crop(cells []cell, picks, widths []int) []cell {
 		case i == gap:
 			cropped[at] = newCell(ellipsis, Dim)
 		case cells[i].width > widths[at]:
-			cropped[at] = newCell(Cut(cells[i].text, widths[at]), cells[i].style)
+			cropped[at] = newCell(Cut(string(cells[i].text), widths[at]), cells[i].style)
 		default:
 			cropped[at] = cells[i]
 		}

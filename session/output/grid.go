@@ -10,31 +10,39 @@ const nullText = "NULL"
 
 // A cell is one value, escaped and measured.
 type cell struct {
-	text  string
+	text  []byte
 	width int
 	style Style
 }
 
 func newCell(text string, style Style) cell {
-	text = Escape(text)
-	return cell{text, Width(text), style}
+	escaped := []byte(Escape(text))
+	return cell{escaped, widthOf(escaped), style}
 }
 
+// The text NULL is told from NULL without colour too.
+var nullCell, textNullCell = newCell(nullText, Dim), newCell("'"+nullText+"'", Plain)
+
+// valueCell returns a cell that may share value's memory.
 func valueCell(value []byte, present bool) cell {
 	switch {
 	case !present:
-		return newCell(nullText, Dim)
-	case string(value) == nullText: // told from NULL without colour too
-		return newCell("'"+nullText+"'", Plain)
+		return nullCell
+	case string(value) == nullText:
+		return textNullCell
+	case len(skipPrintableASCII(value)) == 0:
+		return cell{value, len(value), Plain}
+	case isShownAsItIs(value):
+		return cell{value, widthOf(value), Plain}
 	default:
 		return newCell(string(value), Plain)
 	}
 }
 
-func rowCells(batch *engine.TextBatch, row int) []cell {
-	cells := make([]cell, len(batch.Columns))
+// appendCells appends the cells of a row, which last as long as batch does.
+func appendCells(cells []cell, batch *engine.TextBatch, row int) []cell {
 	for i := range batch.Columns {
-		cells[i] = valueCell(batch.Columns[i].At(row))
+		cells = append(cells, valueCell(batch.Columns[i].At(row)))
 	}
 	return cells
 }
@@ -42,13 +50,14 @@ func rowCells(batch *engine.TextBatch, row int) []cell {
 // A grid draws the box around a result.
 type grid struct {
 	palette      Palette
+	bar          []byte
 	names, types []cell
 	classes      []engine.Class
 	widths       []int
 }
 
 func newGrid(columns []engine.TextColumn, palette Palette) grid {
-	g := grid{palette: palette, widths: make([]int, len(columns))}
+	g := grid{palette: palette, bar: []byte(palette.Paint(Dim, "│")), widths: make([]int, len(columns))}
 	for _, c := range columns {
 		g.names = append(g.names, newCell(c.Name, Bold))
 		g.types = append(g.types, newCell(c.Type, Dim))
@@ -88,14 +97,13 @@ func (g *grid) appendRule(out []byte, left, between, right string) []byte {
 }
 
 func (g *grid) appendRow(out []byte, cells []cell) []byte {
-	bar := g.palette.Paint(Dim, "│")
 	for i, c := range cells {
 		before, after := 0, max(0, g.widths[i]-c.width)
 		if g.classes[i] == engine.Number {
 			before, after = after, before
 		}
-		out = appendSpaces(append(out, bar...), before+1)
-		out = appendSpaces(append(out, g.palette.Paint(c.style, c.text)...), after+1)
+		out = appendSpaces(append(out, g.bar...), before+1)
+		out = appendSpaces(g.palette.appendPainted(out, c.style, c.text), after+1)
 	}
-	return append(append(out, bar...), '\n')
+	return append(append(out, g.bar...), '\n')
 }

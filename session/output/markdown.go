@@ -13,7 +13,7 @@ var markdownEscapes = strings.NewReplacer(`\`, `\\`, "|", `\|`, "<", `\<`, "\r\n
 
 func (e markdownEncoder) begin(out []byte) []byte {
 	for _, c := range e.columns {
-		out = appendMarkdownCell(out, c.Name)
+		out = appendMarkdownCell(out, []byte(c.Name))
 	}
 	out = append(out, "|\n"...)
 	for _, c := range e.columns {
@@ -26,21 +26,28 @@ func (e markdownEncoder) begin(out []byte) []byte {
 	return append(out, "|\n"...)
 }
 
-func (markdownEncoder) row(out []byte, batch *engine.TextBatch, row int) []byte {
-	for i := range batch.Columns {
-		if value, present := batch.Columns[i].At(row); present {
-			out = appendMarkdownCell(out, string(value))
-		} else {
-			out = appendMarkdownCell(out, nullText)
+func (markdownEncoder) rows(out []byte, batch *engine.TextBatch) []byte {
+	for row := range batch.Rows {
+		for i := range batch.Columns {
+			if value, present := batch.Columns[i].At(row); present {
+				out = appendMarkdownCell(out, value)
+			} else {
+				out = append(out, "| "+nullText+" "...)
+			}
 		}
+		out = append(out, "|\n"...)
 	}
-	return append(out, "|\n"...)
+	return out
 }
 
 func (markdownEncoder) end(out []byte, _ int64) []byte { return out }
 
-func appendMarkdownCell(out []byte, text string) []byte {
+func appendMarkdownCell(out, value []byte) []byte {
 	out = append(out, "| "...)
-	out = append(out, Escape(markdownEscapes.Replace(text))...)
+	if isShownAsItIs(value) && !holdsAny(value, `\|<`) {
+		out = append(out, value...)
+	} else {
+		out = append(out, Escape(markdownEscapes.Replace(string(value)))...)
+	}
 	return append(out, ' ')
 }

@@ -41,8 +41,8 @@ type Printer struct {
 // An encoder turns one result into text, which it appends to a buffer.
 type encoder interface {
 	begin(out []byte) []byte
-	row(out []byte, batch *engine.TextBatch, row int) []byte
-	end(out []byte, rows int64) []byte
+	rows(out []byte, batch *engine.TextBatch) []byte
+	end(out []byte, count int64) []byte
 }
 
 // New returns a Printer that writes to w.
@@ -118,9 +118,9 @@ func (p *Printer) encoder(rows *engine.TextRows, screen Screen) encoder {
 	case rows.IsPlan():
 		return planEncoder{}
 	case p.format == "expanded":
-		return &expandedEncoder{grid: grid}
+		return newExpandedEncoder(grid)
 	case screen.Width > 0:
-		return &fittedEncoder{grid: grid, screen: screen}
+		return newFittedEncoder(grid, screen)
 	default:
 		return &tableEncoder{grid: grid}
 	}
@@ -129,26 +129,20 @@ func (p *Printer) encoder(rows *engine.TextRows, screen Screen) encoder {
 // stream writes nothing if the statement fails early, and leaves the output
 // unfinished if it fails late.
 func (p *Printer) stream(rows *engine.TextRows, enc encoder, w io.Writer) error {
-	encode := func(out []byte, batch *engine.TextBatch) []byte {
-		for row := range batch.Rows {
-			out = enc.row(out, batch, row)
-		}
-		return out
-	}
-	inParallel := encode
+	inParallel := enc.rows
 	switch enc.(type) {
 	case *tableEncoder, *fittedEncoder: // these gather rows
 		inParallel = nil
 	}
-
-	result, count := &Result{Columns: rows.Columns()}, int64(0)
-	out := enc.begin(nil)
+	p.watch.follow(rows)
+	result, out := &Result{Columns: rows.Columns()}, enc.begin(nil)
 	err := rows.Each(inParallel, func(batch *engine.TextBatch, encoded []byte) (err error) {
 		result.keep(batch)
-		count += int64(batch.Rows)
-		p.watch.count(count)
 		if out = append(out, encoded...); inParallel == nil {
-			out = encode(out, batch)
+			out = enc.rows(out, batch)
+		}
+		if fitted, ok := enc.(*fittedEncoder); ok && result.TooLarge && fitted.hasHead() {
+			rows.SkipToLast(fitted.tailRows)
 		}
 		if len(out) >= flushSize {
 			_, err = w.Write(out)
@@ -160,7 +154,7 @@ func (p *Printer) stream(rows *engine.TextRows, enc encoder, w io.Writer) error 
 		return err
 	}
 	p.last = result
-	_, err = w.Write(enc.end(out, count))
+	_, err = w.Write(enc.end(out, rows.Fetched()))
 	return err
 }
 

@@ -4,9 +4,13 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/rivo/uniseg"
 
 	"landfall/lake/engine"
 	"landfall/session/output"
@@ -122,8 +126,30 @@ func TestRandomValuesAreSpelledAsTheirCast(t *testing.T) {
 		SELECT n, (n %% 2e9)::INT, n %% 2 = 0, n::DOUBLE, n * pow(10, i %% 60 - 40), n / 1e300, (n %% 1000) / 8,
 			(n %% 9999 * 0.01)::DECIMAL(4,2), (n %% 999 * 0.001)::DECIMAL(3,3), (n %% 999999)::DECIMAL(9,0), (n // 10 * 0.00001)::DECIMAL(18,5),
 			DATE '1970-01-01' + (n %% 2e9)::INT, make_timestamp(n), make_timestamptz(n), n::HUGEINT * n * sign(n),
-			(n::HUGEINT * 123456789012345)::DECIMAL(38,0) * 0.001, [n], repeat('é', i %% 20)
+			(n::HUGEINT * 123456789012345)::DECIMAL(38,0) * 0.001, [n], repeat('é', i %% 20),
+			(n %% 128)::TINYINT, (n %% 32768)::SMALLINT, abs(n %% 256)::UTINYINT, abs(n %% 65536)::USMALLINT, abs(n %% 4e9)::UINTEGER, hash(n),
+			n::FLOAT, (n * pow(10, i %% 50 - 40))::FLOAT, make_timestamp(n)::TIME, md5(n::VARCHAR)::UUID,
+			{moment: make_timestamp(n), parts: [[n / 7, NULL], []], days: [{day: make_timestamp(n)::DATE}]}
 		FROM (SELECT range i, if(i %% 7 = 0, NULL, ((hash(i, %d) >> 1)::BIGINT - (1::BIGINT << 62)) >> (i %% 63)) n FROM range(10000))`, salt))
+}
+
+func TestTextInsideNestedValuesIsSpelledAsItsCast(t *testing.T) {
+	conn := connect(t)
+	const texts = `(SELECT unnest([c, c || 'a', 'a' || c, 'a' || c || 'a', c || ',', 'NuLL', 'nulls', '', NULL]) s
+		FROM (SELECT chr(range::INT) c FROM range(300)))`
+	sameAsCast(t, conn, `SELECT [s, s], {"it's \": s, "a b": [s]}, if(s < 'a', NULL, {s: s}) FROM `+texts)
+
+	const nested = `SELECT [s] l, {"\""": s, "n": [length(s), NULL], j: {s: s}::JSON} o FROM ` + texts
+	got := strings.Split(printed(t, conn, "jsonl", output.Screen{}, nested), "\n")
+	want, err := output.Strings(t.Context(), conn, "SELECT to_json(r) FROM ("+nested+") r")
+	must(t, err)
+	for i, row := range want {
+		var ours, theirs any
+		must(t, errors.Join(json.Unmarshal([]byte(got[i]), &ours), json.Unmarshal([]byte(row[0]), &theirs)))
+		if !reflect.DeepEqual(ours, theirs) {
+			t.Fatalf("got %s, want %s", got[i], row[0])
+		}
+	}
 }
 
 func TestLongResultsKeepEveryRowInOrder(t *testing.T) {
@@ -175,6 +201,27 @@ func TestFittedTable(t *testing.T) {
 `[1:]
 	if got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}
+
+func TestALongFittedTableEndsWithItsLastRows(t *testing.T) {
+	conn, screen := connect(t), output.Screen{Width: 80, Height: 12}
+	for _, rows := range []int{400 * 2048, 400*2048 + 2} {
+		fields := strings.Fields(strings.ReplaceAll(printed(t, conn, "table", screen, fmt.Sprintf("FROM range(%d)", rows)), "│", ""))
+		want := fmt.Sprint("0 1 2 3 4 ⋮ ", rows-5, rows-4, rows-3, rows-2, rows-1, " └────────┘ ", output.Count(int64(rows)), " rows")
+		if got := strings.Join(fields, " "); !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestShortcutsAgreeWithTheFullRules(t *testing.T) {
+	for r := range rune(0x3000) {
+		text := "some text"[:r%9] + string(r) + " and some more"
+		escaped := output.Escape(text)
+		if output.IsControl(r) == (escaped == text) || output.Width(escaped) != uniseg.StringWidth(escaped) {
+			t.Errorf("%q is escaped as %q, of width %d", text, escaped, output.Width(escaped))
+		}
 	}
 }
 

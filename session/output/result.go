@@ -28,18 +28,11 @@ func (r *Result) Rows() [][]string {
 }
 
 func (r *Result) keep(batch *engine.TextBatch) {
-	for i := range batch.Columns {
-		r.size += batch.Columns[i].Size()
-	}
-	if r.size > keptBytes {
+	if r.size += batch.Size(); r.size > keptBytes {
 		r.TooLarge, r.batches = true, nil
-		return
+	} else {
+		r.batches = append(r.batches, batch.Clone())
 	}
-	copied := make([]engine.Texts, len(batch.Columns))
-	for i := range batch.Columns {
-		copied[i] = batch.Columns[i].Clone()
-	}
-	r.batches = append(r.batches, &engine.TextBatch{Columns: copied, Rows: batch.Rows})
 }
 
 func appendStrings(rows [][]string, batch *engine.TextBatch) [][]string {

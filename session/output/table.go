@@ -2,26 +2,26 @@ package output
 
 import (
 	"bytes"
+	"slices"
 
 	"landfall/lake/engine"
 )
 
 const (
-	// pageBytes is roughly the memory that rows may take while they wait for
+	// waitingBytes is roughly the memory that rows may take while they wait for
 	// their columns' widths to be known.
-	pageBytes = 4 << 20
-	cellBytes = 40
+	waitingBytes = 1 << 20
 	// widestColumn keeps one long value from padding every other row. A longer
 	// one is still written whole.
 	widestColumn = 200
 )
 
-// tableEncoder writes every value of every row. It aligns a page at a time, so
-// the columns of a long result may widen along the way.
+// tableEncoder writes every value of every row. The first rows wait for each
+// other, and the columns of a longer result may widen along the way.
 type tableEncoder struct {
 	grid
-	page    [][]cell
-	size    int
+	cells   []cell // of the rows that wait, one row after another
+	size    int    // of all the rows so far
 	started bool
 }
 
@@ -31,59 +31,35 @@ func (e *tableEncoder) begin(out []byte) []byte {
 	return out
 }
 
-func (e *tableEncoder) row(out []byte, batch *engine.TextBatch, row int) []byte {
-	cells := rowCells(batch, row)
-	e.widen(cells, widestColumn)
-	e.page = append(e.page, cells)
-	for _, c := range cells {
-		e.size += cellBytes + len(c.text)
+func (e *tableEncoder) rows(out []byte, batch *engine.TextBatch) []byte {
+	e.size += batch.Size()
+	waits := e.size < waitingBytes
+	if waits {
+		batch = batch.Clone()
 	}
-	if e.size < pageBytes {
+	for row := range batch.Rows {
+		e.cells = appendCells(e.cells, batch, row)
+		e.widen(e.cells[len(e.cells)-len(e.widths):], widestColumn)
+	}
+	if waits {
 		return out
 	}
-	return e.appendPage(out)
+	return e.appendWaiting(out)
 }
 
-func (e *tableEncoder) end(out []byte, rows int64) []byte {
-	return e.appendFooter(e.appendPage(out), Counted(rows, "row"))
+func (e *tableEncoder) end(out []byte, count int64) []byte {
+	return e.appendFooter(e.appendWaiting(out), Counted(count, "row"))
 }
 
-func (e *tableEncoder) appendPage(out []byte) []byte {
+func (e *tableEncoder) appendWaiting(out []byte) []byte {
 	if !e.started {
 		out, e.started = e.appendHeader(out), true
 	}
-	for _, cells := range e.page {
+	for cells := range slices.Chunk(e.cells, len(e.widths)) {
 		out = e.appendRow(out, cells)
 	}
-	e.page, e.size = e.page[:0], 0
+	e.cells = e.cells[:0]
 	return out
-}
-
-// expandedEncoder writes each row as a block with one line for each column.
-type expandedEncoder struct {
-	grid
-	nameWidth int
-}
-
-func (e *expandedEncoder) begin(out []byte) []byte {
-	for _, name := range e.names {
-		e.nameWidth = max(e.nameWidth, min(name.width, widestColumn))
-	}
-	return out
-}
-
-func (e *expandedEncoder) row(out []byte, batch *engine.TextBatch, row int) []byte {
-	out = e.appendSummary(out, "── row "+Count(batch.First+int64(row)+1)+" ──")
-	for i, c := range rowCells(batch, row) {
-		name := e.names[i]
-		out = appendSpaces(append(out, e.palette.Paint(name.style, name.text)...), e.nameWidth-name.width)
-		out = append(out, e.palette.Paint(Dim, " │ ")+e.palette.Paint(c.style, c.text)+"\n"...)
-	}
-	return out
-}
-
-func (e *expandedEncoder) end(out []byte, rows int64) []byte {
-	return e.appendSummary(out, Counted(rows, "row"))
 }
 
 // planEncoder writes the drawing that EXPLAIN gives in its last column.
@@ -91,9 +67,12 @@ type planEncoder struct{}
 
 func (planEncoder) begin(out []byte) []byte { return out }
 
-func (planEncoder) row(out []byte, batch *engine.TextBatch, row int) []byte {
-	plan, _ := batch.Columns[len(batch.Columns)-1].At(row)
-	return append(append(out, EscapeLines(string(bytes.TrimRight(plan, "\n")))...), '\n')
+func (planEncoder) rows(out []byte, batch *engine.TextBatch) []byte {
+	for row := range batch.Rows {
+		plan, _ := batch.Columns[len(batch.Columns)-1].At(row)
+		out = append(append(out, EscapeLines(string(bytes.TrimRight(plan, "\n")))...), '\n')
+	}
+	return out
 }
 
 func (planEncoder) end(out []byte, _ int64) []byte { return out }

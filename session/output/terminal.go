@@ -55,8 +55,12 @@ func PaletteFor(w io.Writer) Palette {
 
 // Paint returns text in a style.
 func (p Palette) Paint(style Style, text string) string {
-	if !p.enabled || style == Plain || text == "" {
-		return text
+	return string(p.appendPainted(nil, style, []byte(text)))
+}
+
+func (p Palette) appendPainted(out []byte, style Style, text []byte) []byte {
+	if !p.enabled || style == Plain || len(text) == 0 {
+		return append(out, text...)
 	}
-	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
+	return append(append(append(out, "\x1b["+style+"m"...), text...), "\x1b[0m"...)
 }

@@ -1,7 +1,8 @@
 package output
 
 import (
-	"fmt"
+	"bytes"
+	"encoding/binary"
 	"strconv"
 	"strings"
 	"unicode"
@@ -15,7 +16,7 @@ const ellipsis = "…"
 // Escape spells out whatever in text could move the cursor, restyle the
 // terminal or reorder the line, such as \n, \x1b and \u202e.
 func Escape(text string) string {
-	if isPrintableASCII(text) {
+	if isShownAsItIs([]byte(text)) {
 		return text
 	}
 	var out strings.Builder
@@ -51,22 +52,60 @@ func IsControl(r rune) bool {
 	return unicode.IsControl(r) || r >= 0x600 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
-func isPrintableASCII(text string) bool {
-	for i := range len(text) {
-		if text[i] < ' ' || text[i] > '~' {
+// isShownAsItIs reports whether Escape would leave text alone.
+func isShownAsItIs(text []byte) bool {
+	for text = skipPrintableASCII(text); len(text) > 0; {
+		r, size := utf8.DecodeRune(text)
+		if IsControl(r) || r == utf8.RuneError && size == 1 {
 			return false
 		}
+		text = skipPrintableASCII(text[size:])
 	}
 	return true
 }
 
-// Width returns the terminal columns that escaped text takes.
-func Width(text string) int {
-	if isPrintableASCII(text) {
-		return len(text)
+// skipPrintableASCII returns text from its first byte of another kind.
+func skipPrintableASCII(text []byte) []byte {
+	const ones = 0x0101010101010101
+	for ; len(text) >= 8; text = text[8:] {
+		// A byte's top bit is set by the sum if it is past ~, and by the difference if it is before the space.
+		if word := binary.LittleEndian.Uint64(text); (word|(word+ones)|(word-' '*ones))&(0x80*ones) != 0 {
+			break
+		}
 	}
-	return uniseg.StringWidth(text)
+	for len(text) > 0 && ' ' <= text[0] && text[0] <= '~' {
+		text = text[1:]
+	}
+	return text
 }
+
+// holdsAny is bytes.ContainsAny for a few ASCII marks, and much quicker.
+func holdsAny(text []byte, marks string) bool {
+	for i := range len(marks) {
+		if bytes.IndexByte(text, marks[i]) >= 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Width returns the terminal columns that escaped text takes.
+func Width(text string) int { return widthOf([]byte(text)) }
+
+func widthOf(text []byte) int {
+	width := len(text)
+	for rest := skipPrintableASCII(text); len(rest) > 0; {
+		r, size := utf8.DecodeRune(rest)
+		if !isNarrowLetter(r) {
+			return uniseg.StringWidth(string(text))
+		}
+		width, rest = width-(size-1), skipPrintableASCII(rest[size:])
+	}
+	return width
+}
+
+// isNarrowLetter spares most Latin, Greek and Cyrillic text the search for graphemes.
+func isNarrowLetter(r rune) bool { return 'À' <= r && r <= 'ɏ' || 'Ά' <= r && r <= 'ҁ' }
 
 // Cut shortens escaped text to at most width columns, ending in an ellipsis.
 func Cut(text string, width int) string {
@@ -90,37 +129,9 @@ func Pad(text string, width int) string {
 }
 
 func appendSpaces(out []byte, count int) []byte {
-	for range count {
-		out = append(out, ' ')
+	const spaces = "                                "
+	for ; count > 0; count -= len(spaces) {
+		out = append(out, spaces[:min(count, len(spaces))]...)
 	}
 	return out
-}
-
-// Count spells a whole number with thousands marks, as in 1,234.
-func Count(n int64) string {
-	digits := strconv.FormatInt(n, 10)
-	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
-
-// Counted spells a number of things, as in "1 row" or "1,234 rows".
-func Counted(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return Count(n) + " " + noun + "s"
-}
-
-// Bytes spells a size in decimal units, as in 1.2 MB.
-func Bytes(n int64) string {
-	if n < 1000 {
-		return fmt.Sprintf("%d B", n)
-	}
-	size, units := float64(n)/1000, "kMGTPE"
-	for size >= 999.95 {
-		size, units = size/1000, units[1:]
-	}
-	return fmt.Sprintf("%.1f %cB", size, units[0])
 }

@@ -12,8 +12,8 @@ type Watch struct {
 	onOutput func()
 
 	mu   sync.Mutex
-	conn *engine.Conn // nil between statements
-	rows int64
+	conn *engine.Conn     // nil between statements
+	rows *engine.TextRows // nil until the statement has a result
 }
 
 // Watch starts measuring statements. onOutput is called just before the first
@@ -31,17 +31,20 @@ func (w *Watch) Progress() (rows int64, done float64) {
 	if w.conn == nil {
 		return 0, 0
 	}
-	return w.rows, w.conn.Progress()
+	if w.rows != nil {
+		rows = w.rows.Fetched()
+	}
+	return rows, w.conn.Progress()
 }
 
 func (w *Watch) begin(ctx context.Context, conn *engine.Conn) {
 	w.update(func() {
 		_ = conn.MeasureProgress(ctx) // refused in a failed transaction, which must still be able to end
-		w.conn, w.rows = conn, 0
+		w.conn, w.rows = conn, nil
 	})
 }
 
-func (w *Watch) count(rows int64) { w.update(func() { w.rows = rows }) }
+func (w *Watch) follow(rows *engine.TextRows) { w.update(func() { w.rows = rows }) }
 
 func (w *Watch) end() { w.update(func() { w.conn = nil }) }
 

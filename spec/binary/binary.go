@@ -46,7 +46,7 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer release()
-	command := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s", "-o", path, "./cmd/landfall")
+	command := exec.Command("go", "build", "-buildvcs=false", "-tags=disable_grpc_modules", "-ldflags=-s", "-o", path, "./cmd/landfall")
 	command.Dir = Root()
 	if out, err := command.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build landfall: %w\n%s", err, out)
