@@ -112,11 +112,11 @@ func learn(ctx context.Context, readings []*reading, failure error) (bool, error
 		if r.settled || !guessed && !refused {
 			continue
 		}
-		before, columns := slices.Clone(r.scan.Columns()), r.used
+		before, columns, mend := slices.Clone(r.scan.Columns()), r.used, r.scan.Revise
 		if r.settled = refused || len(readings) > 1; r.settled {
-			columns = everyColumn(r.scan)
+			columns, mend = everyColumn(r.scan), r.scan.Settle
 		}
-		if err := r.scan.Settle(ctx, columns); err != nil {
+		if err := mend(ctx, columns); err != nil {
 			return false, err
 		}
 		r.used = nil // new columns may have moved them

@@ -95,6 +95,9 @@ func castSpelling(from column.Type, appendValue func([]byte, column.Type, arrow.
 
 func castThroughText(from, to column.Type) castFunc {
 	converter := NewConverter(Declared(to))
+	if hasDate(to.Kind) { // typed sources have no option for it
+		converter.reasons[unreadable] = fmt.Sprintf("it is not a %s; strptime in the query can read its spelling", noun(to.Kind))
+	}
 	var cells Cells
 	var splitter Splitter
 	return func(to *Sink, values arrow.Array) {

@@ -1,15 +1,9 @@
 package convert
 
 import (
-	"fmt"
 	"math/bits"
 
 	"landfall/lake/column"
-)
-
-const (
-	marksFix = "set decimal_separator = ',' or thousands = ','"
-	orderFix = "set dateformat = '" + dayFirstFormat + "' or '" + monthFirstFormat + "'"
 )
 
 // concludeOwn is Conclude, but for the parts of a nested type.
@@ -139,17 +133,10 @@ func (s *Survey) Undecided() bool {
 	return s.prior.Open && (s.ambiguity() != noVote || s.prior.Declared && s.reading().Contested)
 }
 
-// Remark is something to tell the user about a value of a column.
-type Remark struct {
-	Place
-	Value, Reason string
-}
-
-// Doubt returns why the column cannot be read, if it leaves two readings.
-func (s *Survey) Doubt() (Remark, bool) {
-	v := s.ambiguity()
-	lost := [voteCount]loss{eitherMark: ambiguousMarks, likelyPoint: ambiguousPoint, address: maybeAddress, eitherOrder: ambiguousOrder}[v]
-	return Remark{s.votes[v].place, s.votes[v].first, lost.reason(s.prior.Type)}, v != noVote
+// Wavers reports whether the survey is Undecided, or likely to be once it sees
+// more: its dates have had the same day and month so far.
+func (s *Survey) Wavers() bool {
+	return s.Undecided() || s.facts.votes == setOf(evenDate) && hasDate(s.concludeOwn().Type.Kind)
 }
 
 // ShowsCommas reports whether the column's numbers have decimal commas or dotted
@@ -170,58 +157,4 @@ func (s *Survey) AmongCommas() *Survey {
 	wary := *s
 	wary.prior.Reading.AmongCommas, wary.given.AmongCommas = true, true
 	return &wary
-}
-
-// Points returns a value such as 1.234 that is read as a decimal, if the column
-// could as well be whole numbers with thousands marks.
-func (s *Survey) Points() (Remark, bool) {
-	few := s.votes[likelyPoint]
-	reason := "its point is taken as decimal; if it marks thousands, set thousands = '.'"
-	return Remark{few.place, few.first, reason}, s.facts.votes&^setOf(noVote) == setOf(likelyPoint) && s.concludeOwn().Type.Kind.IsNumber()
-}
-
-// Stray returns the first value that keeps a column of numbers or dates as text, if few do.
-func (s *Survey) Stray() (Remark, bool) {
-	if !s.infers() || s.concludeOwn().Type.Kind != column.Varchar {
-		return Remark{}, false
-	}
-	if remark, ok := s.Doubt(); ok {
-		return remark, true
-	}
-	usual := s.commonest()
-	if usual == column.Varchar || usual == column.Boolean {
-		return Remark{}, false
-	}
-	var strays tally
-	for kind := column.Boolean; kind <= column.Varchar; kind++ {
-		if kind != usual && setOf(kind)|setOf(usual) != setOf(column.Date)|setOf(column.Timestamp) {
-			strays.merge(s.kinds[kind])
-		}
-	}
-	if strays.count == 0 {
-		return s.dissent()
-	}
-	reason := fmt.Sprintf("it is not a %s, as most values are; declare a type to reject such values, or set nullstr", noun(usual))
-	if usual == column.Double && Classify([]byte(strays.first)) == Numeral {
-		reason = "a number would not keep it as written; declare a type to convert it anyway"
-	}
-	return Remark{strays.place, strays.first, reason}, true
-}
-
-// dissent returns the first value that goes against the usual reading.
-func (s *Survey) dissent() (Remark, bool) {
-	r := s.reading()
-	few, fix := s.votes[onlyComma], marksFix
-	switch {
-	case s.facts.votes.has(setOf(onlyDayFirst)) && r.Order == MonthFirst:
-		few, fix = s.votes[onlyDayFirst], orderFix
-	case s.facts.votes.has(setOf(onlyMonthFirst)):
-		few, fix = s.votes[onlyMonthFirst], orderFix
-	case r.Marks == DecimalComma:
-		few = s.votes[onlyPoint]
-		few.merge(s.votes[groupsComma])
-	default:
-		few.merge(s.votes[address])
-	}
-	return Remark{few.place, few.first, "other values are spelled another way; declare a type and " + fix}, r.Contested
 }

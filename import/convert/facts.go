@@ -28,6 +28,7 @@ const (
 	onlyDayFirst
 	onlyMonthFirst
 	eitherOrder
+	evenDate         // 04/04/2025
 	dottedMonthFirst // 01.31.2025, which is no date, but casts doubt on 03.04.2025
 	voteCount
 )
@@ -257,6 +258,8 @@ func momentKind(text []byte, r *Reading, declared bool) (column.Kind, vote) {
 		return column.Varchar, dottedMonthFirst
 	case !dayFirst && !monthFirst:
 		return column.Varchar, noVote
+	case m.even && r.Order == NoOrder:
+		return kind, evenDate
 	case !m.swappable || r.Order != NoOrder:
 		return kind, noVote
 	case !monthFirst:

@@ -21,6 +21,7 @@ type moment struct {
 	hasDate, hasTime, hasOffset bool
 	iso                         bool
 	swappable                   bool // written as 03/04/2025, and read here with the day first
+	even                        bool // written as 04/04/2025, which others like it may need an order for
 	dotted                      bool // written as 03.04.2025, which is swappable only if the reading casts doubt on it
 }
 
@@ -126,6 +127,7 @@ func (m *moment) takeDate(s *scanner) bool {
 	if monthSize > 0 && first != month {
 		m.swappable, m.dotted = mark != '.', mark == '.'
 	}
+	m.even = monthSize > 0 && first == month && mark != '.'
 	return lastSize == 4
 }
 

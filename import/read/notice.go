@@ -1,6 +1,10 @@
 package read
 
-import "fmt"
+import (
+	"fmt"
+
+	"landfall/import/read/format"
+)
 
 // review gives the notices of the projected columns, and refuses a declared one that leaves two readings.
 func (s *Scan) review(m *schema, projection []int) error {
@@ -31,6 +35,9 @@ func (s *Scan) remarkOn(c slot) {
 	if !ok && s.semicolons.Load() {
 		verb = "has"
 		remark, ok = c.survey.Points()
+	}
+	if remark.MayBeNull && s.reader.Family == format.Tables {
+		remark.Reason += ", or set nullstr"
 	}
 	if ok {
 		s.tell(verb+c.Name, fmt.Sprintf("the column %s %s '%s' (%s, line %d): %s",

@@ -182,7 +182,7 @@ func (c *Cursor) fillColumn(p piece, i int) error {
 	if cells := c.text(p, i); cells != nil {
 		failures := out.converter.Convert(cells, out.buffer)
 		if out.converter.Surprised() {
-			c.walk.scan.overturned.Store(out.Name, true)
+			c.walk.scan.noteSurprise(out.slot, cells, p)
 			return ErrGuess
 		}
 		c.report(out.Name, failures)

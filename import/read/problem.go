@@ -18,7 +18,7 @@ const (
 )
 
 // ErrGuess means that a value needs other types than were guessed. Call
-// Scan.Settle, and start again.
+// Scan.Revise, and start again.
 var ErrGuess = errors.New("a value does not fit the types that were guessed")
 
 // Problem is a value, record or file that breaks a rule.

@@ -41,6 +41,7 @@ func TestReadingsAreSettledOverAllFiles(t *testing.T) {
 	date, amount := map[string]string{"a": "DATE"}, map[string]string{"a": "DECIMAL(9,3)"}
 	readtest.Run(t, "read_csv", []readtest.Case{
 		{Name: "by a later file", Files: list{"a\n03/04/2025\n", "a\n03/14/2025\n"}, Rows: list{"2: 2025-03-04", "2: 2025-03-14"}},
+		lateDecider(),
 		{Name: "never, inferred", Files: list{"a\n03/04/2025\n"}, Columns: "a VARCHAR", Rows: list{"2: 03/04/2025"}, Notice: "dateformat"},
 		{Name: "never, declared", Files: list{"a;b\n1,234;x\n"}, Declared: amount, Err: "decimal_separator"},
 		{Name: "by an option", Options: "thousands = ','", Files: list{"a;b\n1,234;x\n"}, Rows: list{"2: 1234|x"}},
@@ -66,6 +67,41 @@ func TestReadingsAreSettledOverAllFiles(t *testing.T) {
 		},
 		{Name: "a stray", Files: list{"a\n1\n2\nn/a\n"}, Rows: list{"2: 1", "3: 2", "4: n/a"}, Notice: "'n/a' (file0, line 4)"},
 	})
+}
+
+func TestGuessesAreRevisedUntilTheyHold(t *testing.T) {
+	var cases []readtest.Case
+	for places := range 5 {
+		c := readtest.Case{Name: fmt.Sprint(places, " times"), Columns: fmt.Sprintf("a DECIMAL(18,%d)", places)}
+		text := "a\n"
+		for written := range places + 1 {
+			for range 400 {
+				text += fmt.Sprintf("%.*f\n", written, 7000.0)
+				c.Rows = append(c.Rows, fmt.Sprintf("%d: %.*f", len(c.Rows)+2, places, 7000.0))
+			}
+		}
+		if c.Files = (list{text}); places == 0 {
+			c.Columns = "a BIGINT"
+		}
+		cases = append(cases, c)
+	}
+	readtest.Run(t, "read_csv", cases)
+}
+
+// lateDecider has one value that tells day from month, where a skim does not look.
+func lateDecider() readtest.Case {
+	c := readtest.Case{Name: "by one late value", Files: list{"a\n"}, Columns: "a DATE"}
+	var text strings.Builder
+	for i := range 2000 {
+		day := 4
+		if i == 1777 {
+			day = 14
+		}
+		fmt.Fprintf(&text, "03/%02d/2025\n", day)
+		c.Rows = append(c.Rows, fmt.Sprintf("%d: 2025-03-%02d", i+2, day))
+	}
+	c.Files[0] += text.String()
+	return c
 }
 
 // The rows are made with their answers, and their last values overturn every early guess.

@@ -5,8 +5,8 @@
 //	batch, err := pass.Cursor().Next() // one cursor per worker, until io.EOF
 //
 // Types are guessed from the first rows and checked against every value as it
-// is converted. If one needs another type, Next returns ErrGuess: Settle then
-// surveys all rows, and the caller starts again.
+// is converted. If one needs another type, Next returns ErrGuess: Revise then
+// finds better ones, and the caller starts again.
 package read
 
 import (
@@ -79,11 +79,12 @@ type Scan struct {
 	headers []header // beside Files; nil if they are only read with the rows
 	schema  *schema  // replaced whole by Settle
 
-	mu     sync.Mutex // guards schema and told
-	told   map[string]bool
-	titles int
+	mu        sync.Mutex // guards schema and these
+	told      map[string]bool
+	titles    int
+	surprises map[string]surprise // by the names of columns whose guess a pass found wrong
+	revisions int
 
-	overturned sync.Map    // the names of columns whose guess a pass found wrong
 	semicolons atomic.Bool // some file is separated by them
 }
 
@@ -95,7 +96,7 @@ type header struct {
 
 // Open reads the files' headers and guesses the types of their columns.
 func Open(ctx context.Context, request Request) (*Scan, error) {
-	s := &Scan{Request: request, reader: request.Call.reader, told: map[string]bool{}}
+	s := &Scan{Request: request, reader: request.Call.reader, told: map[string]bool{}, surprises: map[string]surprise{}}
 	s.Threads, s.BlockSize = max(1, s.Threads), cmp.Or(s.BlockSize, defaultBlockSize)
 	if err := s.chooseReader(); err != nil {
 		return nil, err

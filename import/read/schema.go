@@ -47,6 +47,14 @@ func (m *schema) clone() *schema {
 	return &schema{slots: slices.Clone(m.slots), byName: maps.Clone(m.byName), complete: m.complete, sampled: m.sampled}
 }
 
+func (m *schema) everyColumn() []int {
+	all := make([]int, len(m.slots))
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
 func (m *schema) names() string {
 	names := make([]string, len(m.slots))
 	for i, c := range m.slots {

@@ -13,14 +13,6 @@ import (
 	"landfall/lake/column"
 )
 
-// The first guess takes a few chunks, or more if they have few rows. A column
-// that has had no value in them is searched further.
-const (
-	sampleChunks = 4
-	sampleRows   = 256
-	searchChunks = 64
-)
-
 // findings is what one worker has learnt.
 type findings struct {
 	*walker
@@ -28,6 +20,7 @@ type findings struct {
 	checks  []check           // beside the projection
 	added   *schema           // keys of documents that were not columns
 	rows    int
+	skims   bool // it looks at few values of a column that wavers
 }
 
 // check tests a guess by converting, which is several times faster than a survey.
@@ -95,6 +88,8 @@ func (f *findings) add(p piece) {
 		}
 		switch c := &f.checks[i]; {
 		case cells == nil:
+		case survey != nil && f.skims && survey.Wavers() && len(cells.Forms) == 0:
+			survey.Add(&convert.Cells{Data: cells.Data, Spans: cells.Spans[:min(skimmedRows, cells.Len())]}, p.file, p.Lines)
 		case survey != nil:
 			survey.Add(cells, p.file, p.Lines)
 		case !c.failed:
@@ -155,114 +150,6 @@ func (m *schema) columnsWhere(test func(slot) bool) (columns []int) {
 	return columns
 }
 
-// guess surveys the first rows, and as many more as it takes to decide a reading.
-func (s *Scan) guess(ctx context.Context) error {
-	if s.reader.Family == format.Typed {
-		s.surveyPaths()
-		return nil
-	}
-	open := s.schema.columnsWhere(func(c slot) bool { return c.Open || c.Type.Kind.IsNested() })
-	err := s.sample(ctx, open, func(f *findings, chunks int) bool {
-		return chunks >= sampleChunks && f.rows >= sampleRows || chunks >= searchChunks && f.rows > 0
-	})
-	if err == nil {
-		err = s.sampleDoubtful(ctx)
-	}
-	if err == nil && s.heedCommas() {
-		err = s.sampleDoubtful(ctx)
-	}
-	return err
-}
-
-func (s *Scan) sampleDoubtful(ctx context.Context) error {
-	doubtful := s.schema.columnsWhere(func(c slot) bool { return c.Open || c.survey.Undecided() })
-	if len(doubtful) == 0 {
-		return nil
-	}
-	return s.sample(ctx, doubtful, func(f *findings, chunks int) bool {
-		return !slices.ContainsFunc(f.surveys, func(survey *convert.Survey) bool {
-			return survey.Undecided() || chunks < searchChunks && survey.Conclude().Open
-		}) && chunks > sampleChunks
-	})
-}
-
-// heedCommas reopens the columns in which 1.234 would be a decimal, once another
-// column has decimal commas. It reports whether there were any.
-func (s *Scan) heedCommas() (reopened bool) {
-	m := s.current()
-	if !slices.ContainsFunc(m.slots, func(c slot) bool { return c.survey != nil && c.survey.ShowsCommas(s.semicolons.Load()) }) {
-		return false
-	}
-	m = m.clone()
-	for i := range m.slots {
-		if c := &m.slots[i]; c.survey != nil && !c.FromPath {
-			if wary := c.survey.AmongCommas(); wary != nil {
-				c.survey, c.Target, c.exact, reopened = wary, wary.Conclude(), false, true
-			}
-		}
-	}
-	s.replace(m)
-	return reopened
-}
-
-// sample surveys columns from the first row on, in whichever files have them.
-func (s *Scan) sample(ctx context.Context, columns []int, enough func(f *findings, chunks int) bool) error {
-	if len(columns) == 0 && s.schema.complete {
-		return nil
-	}
-	w := s.newWalk(ctx, s.schema, columns)
-	defer w.close()
-	w.required = nil
-	f := w.newFindings(trustNone)
-	all, err := f.gather(func(chunks int) bool { return enough(f, chunks) })
-	if err != nil {
-		return err
-	}
-	s.schema = w.conclude([]*findings{f}, all && !s.mayRejectSampled())
-	s.schema.sampled = max(s.schema.sampled, w.next)
-	return nil
-}
-
-// mayRejectSampled reports whether a file that the guess rests on may turn out
-// to lack a projected column, so that its values do not count.
-func (s *Scan) mayRejectSampled() bool {
-	if !s.Lenient || s.unites() {
-		return false
-	}
-	all := s.schema.everyColumn()
-	for i, h := range s.headers {
-		if h.fault == nil && s.bind(s.schema, i, h.columns, all).mismatch != "" {
-			return true
-		}
-	}
-	return false
-}
-
-func (m *schema) everyColumn() []int {
-	all := make([]int, len(m.slots))
-	for i := range all {
-		all[i] = i
-	}
-	return all
-}
-
-// surveyPaths settles the columns that come from the paths of typed files.
-func (s *Scan) surveyPaths() {
-	m := s.schema
-	for file := range s.Files {
-		for _, k := range s.Call.constants(s.Files[file].Path) {
-			if i, ok := m.find(k.name); ok && m.slots[i].survey != nil {
-				m.slots[i].survey.Add(&k.cells, file, []int64{1})
-			}
-		}
-	}
-	for i, c := range m.slots {
-		if c.survey != nil && !c.mixed {
-			m.slots[i].Target, m.slots[i].exact = c.survey.Conclude(), true
-		}
-	}
-}
-
 // Settle surveys every row, so that the projected columns have their final
 // types and documents have all their columns, which may move the others.
 // ErrGuess does not occur for those columns afterwards.
@@ -272,7 +159,9 @@ func (s *Scan) Settle(ctx context.Context, projection []int) error {
 		names[fold(s.current().slots[i].Name)] = true
 	}
 	standing := func(c slot) bool {
-		_, overturned := s.overturned.Load(c.Name)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		_, overturned := s.surprises[c.Name]
 		return !overturned
 	}
 	if err := s.settle(ctx, names, standing); err != nil {

@@ -131,6 +131,10 @@ func (sp *splitter) faultEncoding() {
 		if utf8.Valid(raw) {
 			continue
 		}
+		if sp.encoding != "" {
+			b.Records[i].Fault = fmt.Sprintf("it is not %s text; set encoding to the file's", sp.encoding)
+			continue
+		}
 		for c, size := utf8.DecodeRune(raw); c != utf8.RuneError || size > 1; c, size = utf8.DecodeRune(raw) {
 			raw = raw[size:]
 		}

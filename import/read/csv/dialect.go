@@ -23,7 +23,8 @@ type dialect struct {
 	delim         []byte
 	quote, escape []byte // one byte or none
 	comment       []byte
-	spaced        bool // a space follows each separator
+	encoding      string // as the user named it
+	spaced        bool   // a space follows each separator
 }
 
 // isUsual reports whether text needs only what the vector scan knows.
@@ -46,7 +47,7 @@ func (d *dialect) quoteByte() byte {
 func open(in format.Input) (format.File, error) {
 	o := in.Options
 	s := &source{in: in.Stream, given: in.BlockSize, size: in.BlockSize, line: 1}
-	s.dialect = dialect{delim: []byte(o.Delim), quote: []byte(*cmp.Or(o.Quote, new(`"`))), comment: []byte(o.Comment)}
+	s.dialect = dialect{delim: []byte(o.Delim), quote: []byte(*cmp.Or(o.Quote, new(`"`))), comment: []byte(o.Comment), encoding: o.Encoding}
 	if s.escape = s.quote; o.Escape != nil && *o.Escape != "" {
 		s.escape = []byte(*o.Escape)
 	}

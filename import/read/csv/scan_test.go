@@ -45,7 +45,7 @@ func checkScan(t *testing.T, text []byte, blockSize int, spaced bool) {
 	t.Helper()
 	d, whole := commas(spaced), &table.Block{}
 	d.parseSample(text, whole)
-	(&splitter{block: whole}).faultEncoding()
+	(&splitter{dialect: &d, block: whole}).faultEncoding()
 
 	s := &source{dialect: d, in: iotest.HalfReader(bytes.NewReader(text)), size: blockSize, line: 1}
 	var got []string

@@ -140,8 +140,8 @@ func readAll(t *testing.T, function string, c Case, blockSize, workers int) (*re
 	if err != nil {
 		return nil, err
 	}
-	if err = got.drain(t, scan, c.projection(scan), workers); errors.Is(err, read.ErrGuess) {
-		if err = scan.Settle(t.Context(), c.projection(scan)); err == nil {
+	for err = got.drain(t, scan, c.projection(scan), workers); errors.Is(err, read.ErrGuess); {
+		if err = scan.Revise(t.Context(), c.projection(scan)); err == nil {
 			err = got.drain(t, scan, c.projection(scan), workers)
 		}
 	}

@@ -47,9 +47,12 @@ func (h *head) read(in format.Input) (l layout, skip int, err error) {
 		if o.Header != nil && !*o.Header && len(o.Names) > 0 {
 			return layout{columns: nameColumns(o.Names)}, 0, nil
 		}
+		if o.Skip != nil && *o.Skip > 0 {
+			return l, 0, &format.Mismatch{Message: fmt.Sprintf("the file is empty after skip = %d, so it has no header", *o.Skip)}
+		}
 		return l, 0, &format.Mismatch{Message: "the file is empty, so it has no header"}
 	}
-	top := h.findHeader(o)
+	top, doubt := h.findHeader(o)
 	first := h.rows[top]
 	hasHeader := o.Header == nil || *o.Header
 	switch {
@@ -57,6 +60,10 @@ func (h *head) read(in format.Input) (l layout, skip int, err error) {
 		return l, 0, format.TooManyColumns()
 	case bytes.IndexByte(h.text(first.Raw), 0) >= 0 && hasHeader:
 		return l, 0, h.fault(first, "it holds NUL bytes, so it is not UTF-8 text; if the file is text, set encoding, such as 'utf-16le'")
+	case doubt > 0:
+		other := h.rows[doubt]
+		return l, 0, fmt.Errorf("line %d: the header may be this line (%.80s) or line %d (%.80s); set header = true with skip = %d or skip = %d",
+			first.Line, h.text(first.Raw), other.Line, h.text(other.Raw), first.Line-1, other.Line-1)
 	case first.Fault != "" && hasHeader:
 		return l, 0, h.fault(first, first.Fault)
 	case o.Header == nil && h.mayBeData(top):

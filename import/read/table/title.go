@@ -2,7 +2,9 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
+	"unicode"
 
 	"landfall/import/convert"
 	"landfall/import/read/format"
@@ -18,7 +20,7 @@ func Fit(b *Block, o *format.Options) (width, score int) {
 	if len(h.rows) == 0 {
 		return 0, 0
 	}
-	top := h.findHeader(o)
+	top, _ := h.findHeader(o)
 	for _, r := range h.rows[top:] {
 		if h.fits(r, h.rows[top]) {
 			score++
@@ -32,35 +34,45 @@ func Fit(b *Block, o *format.Options) (width, score int) {
 // Header returns the first record of the table in a block, and some below it.
 func Header(b *Block, o *format.Options) []Record {
 	h := newHead(b, false, 0)
-	return h.rows[h.findHeader(o):]
+	top, _ := h.findHeader(o)
+	return h.rows[top:]
 }
 
-// findHeader returns how many rows are a title or notes. It takes none for
-// such unless what follows them is clearly a header.
-func (h *head) findHeader(o *format.Options) int {
+// findHeader returns how many rows are a title or notes. It takes none for such
+// unless what follows them is clearly a header, and else gives the row that may be one.
+func (h *head) findHeader(o *format.Options) (top, doubt int) {
 	if o.Skip != nil || o.Header != nil && !*o.Header {
-		return 0
+		return 0, 0
 	}
-	for top := 1; top < min(len(h.rows), maxTitle+1) && h.mayBeNote(top-1); top++ {
-		if !h.isHeader(top) || o.Header == nil && h.mayBeData(top) {
+	for top := 1; top < min(len(h.rows), maxTitle+1) && (h.mayBeNote(top-1) || h.hasFigure(h.rows[0])); top++ {
+		if !h.isHeader(top) {
 			continue
 		}
 		c := candidate{
 			head: h, header: h.rows[top], overFigures: h.namesFigures(top),
 			afterGap: h.rows[top].Line > h.rows[top-1].Line+1,
 		}
-		if (top+1 < len(h.rows) || c.afterGap) && !slices.ContainsFunc(h.rows[:top], func(r Record) bool { return !c.isNote(r) }) {
-			return top
+		underNotes := !slices.ContainsFunc(h.rows[:top], func(r Record) bool { return !c.isNote(r) })
+		switch {
+		case top+1 == len(h.rows) && !c.afterGap:
+		case o.Header == nil && h.mayBeData(top):
+			if underNotes && c.namesTooFew(h.rows[0]) {
+				doubt = cmp.Or(doubt, top)
+			}
+		case underNotes:
+			return top, 0
+		case c.afterGap && c.overFigures && c.isNote(h.rows[0]), top == 1 && h.isProse(h.rows[0]):
+			doubt = cmp.Or(doubt, top)
 		}
 	}
-	return 0
+	return 0, doubt
 }
 
 // mayBeNote cheaply rules out the usual header: full of names, and as wide as the rows below.
 func (h *head) mayBeNote(i int) bool {
 	r, last := h.rows[i], h.rows[len(h.rows)-1]
 	return r.Width == 1 && bytes.ContainsRune(h.cell(r, 0), ' ') || r.Width != last.Width || r.Width != h.rows[i+1].Width ||
-		h.filled(r) < int(r.Width) || h.isProse(r) || h.isLabel(r) || h.hasFigure(r)
+		h.filled(r) < int(r.Width) || h.isProse(r) || h.isLabel(r) || h.hasFigure(r) || h.isCutUp(r)
 }
 
 // isHeader reports whether a row names its columns, and most rows below fit it.
@@ -140,6 +152,12 @@ func (b *Block) isProse(r Record) bool {
 // isLabel reports whether a record starts like "Exported:".
 func (b *Block) isLabel(r Record) bool { return bytes.HasSuffix(b.cell(r, 0), []byte(":")) }
 
+// isCutUp reports whether fixed widths have made cells of a word, or of a line too long for them.
+func (h *head) isCutUp(r Record) bool {
+	notLetter := func(c rune) bool { return !unicode.IsLetter(c) }
+	return h.padded && r.Width > 1 && (r.Fault != "" || !bytes.ContainsFunc(bytes.TrimSpace(h.text(r.Raw)), notLetter))
+}
+
 // candidate is a row that may be the header.
 type candidate struct {
 	*head
@@ -148,9 +166,16 @@ type candidate struct {
 }
 
 // isOnlyNote reports whether one line is above the header and several are below,
-// all of which fit it. As a first line, that one could not be data.
+// all of which fit it. As a first line, that one could not be data, though it
+// could name one column of values such as "Smith, John".
 func (c candidate) isOnlyNote() bool {
-	return c.rows[1] == c.header && len(c.rows) > 3 && !slices.ContainsFunc(c.rows[2:], func(r Record) bool { return !c.fits(r, c.header) })
+	spaced := c.Data[c.cells(c.header)[1].From-1] == ' '
+	return c.rows[1] == c.header && len(c.rows) > 3 && !spaced && !slices.ContainsFunc(c.rows[2:], func(r Record) bool { return !c.fits(r, c.header) })
+}
+
+// namesTooFew reports whether a record, which has only a first cell, is more like a title than a header.
+func (c candidate) namesTooFew(r Record) bool {
+	return c.used(r) == 1 && (c.used(c.header) > 2 || bytes.ContainsRune(c.cell(r, 0), ' '))
 }
 
 // isNote reports whether a record above the header cannot be part of the table.
@@ -162,8 +187,12 @@ func (c candidate) isNote(r Record) bool {
 		return c.afterGap && c.overFigures && spaced && !c.hasFigure(r)
 	case c.filled(r) == 1 && used < width:
 		return c.afterGap || c.overFigures || spaced || r.Width > 1 || c.padded || c.isOnlyNote()
-	case c.isProse(r) || c.isLabel(r) && used < width:
+	case c.isProse(r):
+		return c.afterGap || c.overFigures || used != width
+	case c.isLabel(r) && used < width:
 		return true
+	case c.isCutUp(r):
+		return c.afterGap && c.overFigures
 	case used < width:
 		return c.overFigures || c.afterGap && r.Width != c.header.Width
 	case r.Width > c.header.Width:
