@@ -29,6 +29,9 @@ var ErrInterrupt = readline.ErrInterrupt
 const (
 	markPastes   = "\x1b[?2004h"
 	unmarkPastes = "\x1b[?2004l"
+
+	slowDrawing = 500 * time.Microsecond
+	longestRest = 50 * time.Millisecond
 )
 
 // Language is what the editor needs to know about the text. Offsets are bytes.
@@ -48,9 +51,11 @@ type Editor struct {
 	line     *readline.Instance
 	keys     *keyboard
 
-	mu     sync.Mutex  // readline calls back from a goroutine of its own
-	cooked *term.State // nil unless the terminal is raw
-	view   view
+	mu       sync.Mutex  // readline calls back from a goroutine of its own
+	cooked   *term.State // nil unless the terminal is raw
+	view     view
+	resting  bool // after a slow drawing
+	outdated bool // the screen lacks a change that came meanwhile
 	state
 }
 
@@ -126,11 +131,11 @@ func (e *Editor) start(name, draft string) error {
 	defer e.mu.Unlock()
 	text := []rune(draft)
 	e.view.name, e.buffer = name, buffer{text, len(text)}
-	e.searching, e.browsing, e.choices = false, false, nil
+	e.searching, e.browsing, e.outdated, e.choices = false, false, false, nil
 	if err := e.takeTerminal(); err != nil {
 		return err
 	}
-	e.draw()
+	e.view.draw(e.buffer, nil)
 	return nil
 }
 
@@ -183,8 +188,25 @@ func (e *Editor) suspend() {
 	e.hungUp = e.takeTerminal() != nil
 }
 
+// draw shows the text. After a slow drawing it lets as much time pass again, so
+// that keys that arrive in a flood do not each wait for one.
 func (e *Editor) draw() {
-	if e.cooked != nil {
-		e.view.draw(e.buffer, e.footer())
+	if e.outdated = e.resting; e.resting || e.cooked == nil {
+		return
+	}
+	started := time.Now()
+	e.view.draw(e.buffer, e.footer())
+	if took := time.Since(started); took > slowDrawing {
+		e.resting = true
+		time.AfterFunc(min(took, longestRest), e.endRest)
+	}
+}
+
+func (e *Editor) endRest() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	defer e.restoreOnPanic()
+	if e.resting = false; e.outdated {
+		e.draw()
 	}
 }

@@ -22,9 +22,13 @@ type view struct {
 	out       io.Writer
 	palette   output.Palette
 	language  Language
-	name      string // in the prompt
-	cursorRow int    // below the first row drawn
+	name      string    // in the prompt
+	cursorRow int       // below the first row drawn
+	awaited   []awaited // by each line after the first, when it was last drawn
 }
+
+// awaited is what the text above a line leaves open.
+type awaited struct{ above, closer string }
 
 // draw shows as much around the cursor as the screen holds.
 func (v *view) draw(b buffer, footer []string) {
@@ -147,12 +151,15 @@ func firstCluster(text string) (cluster, rest string) {
 func (v *view) continuation(above string, number int) string {
 	mark := "-"
 	if number < markedLines {
-		switch awaited := v.language.Awaited(above); awaited {
+		if len(v.awaited) < number || v.awaited[number-1].above != above {
+			v.awaited = append(v.awaited[:number-1], awaited{above, v.language.Awaited(above)})
+		}
+		switch closer := v.awaited[number-1].closer; closer {
 		case "", ";":
 		case ")":
 			mark = "("
 		default:
-			mark = awaited[:1]
+			mark = closer[:1]
 		}
 	}
 	return strings.Repeat(" ", max(0, output.Width(output.Escape(v.name))-1)) + mark + "> "
