@@ -1,35 +1,13 @@
 package read
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"os"
-	"path"
-	"strings"
 	"sync/atomic"
-	"unicode/utf8"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"landfall/import/read/format"
 	"landfall/import/source"
 )
-
-// packing returns the extension, in lower case, of a compressed file, or "".
-func packing(name string) string {
-	switch extension := strings.ToLower(path.Ext(name)); extension {
-	case ".gz", ".zst", ".zstd":
-		return extension
-	default:
-		return ""
-	}
-}
 
 // input is an open file, with whatever unpacks and decodes it.
 type input struct {
@@ -123,98 +101,4 @@ func (in *input) release() {
 		_ = in.closers[i].Close()
 	}
 	in.closers = nil
-}
-
-func (in *input) unpack(ctx context.Context, kind string) (io.Reader, error) {
-	if kind == ".gz" {
-		r, err := gzip.NewReader(in)
-		return unpacker{ctx, r}, damaged(err)
-	}
-	r, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1))
-	if err != nil {
-		return nil, err
-	}
-	in.closers = append(in.closers, r.IOReadCloser())
-	return unpacker{ctx, r}, nil
-}
-
-// unpacker keeps a cut stream from passing for one that has ended, and can be
-// stopped however much a few bytes expand.
-type unpacker struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (u unpacker) Read(p []byte) (int, error) {
-	if err := u.ctx.Err(); err != nil {
-		return 0, err
-	}
-	n, err := u.Reader.Read(p)
-	return n, damaged(err)
-}
-
-func damaged(err error) error {
-	switch {
-	case err == nil || errors.Is(err, io.EOF):
-		return err
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return errors.New("cannot unpack it: it is cut short")
-	default:
-		return fmt.Errorf("cannot unpack it: %w", err)
-	}
-}
-
-// spool copies a stream to a nameless file, for formats that read out of order.
-func (in *input) spool(stream io.Reader) (io.ReaderAt, int64, error) {
-	file, err := os.CreateTemp("", "landfall-")
-	if err != nil {
-		return nil, 0, err
-	}
-	in.closers = append(in.closers, file)
-	if err := os.Remove(file.Name()); err != nil {
-		return nil, 0, err
-	}
-	size, err := io.Copy(file, stream)
-	return file, size, err
-}
-
-// decode returns a stream as UTF-8 without a byte order mark, which overrides the encoding option.
-func (c *Call) decode(stream io.Reader) (io.Reader, error) {
-	head := make([]byte, 3)
-	n, err := io.ReadFull(stream, head)
-	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, err
-	}
-	whole := io.MultiReader(bytes.NewReader(head[:n]), stream)
-	switch mark := string(head[:n]); {
-	case mark == "\ufeff":
-		return stream, nil
-	case strings.HasPrefix(mark, "\xff\xfe") || strings.HasPrefix(mark, "\xfe\xff"):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Reader(whole), nil
-	case c.encoding != nil:
-		return transform.NewReader(whole, transform.Chain(c.encoding.NewDecoder(), undecodable{})), nil
-	default:
-		return whole, nil
-	}
-}
-
-// undecodable turns the replacement characters that a decoder leaves for bad
-// bytes into invalid UTF-8, so that their records are malformed.
-type undecodable struct{ transform.NopResetter }
-
-func (undecodable) Transform(dst, src []byte, _ bool) (written, read int, err error) {
-	n := copy(dst, src)
-	if n < len(src) {
-		for err = transform.ErrShortDst; n > 0 && !utf8.RuneStart(src[n]); {
-			n--
-		}
-	}
-	for rest := dst[:n]; ; {
-		at := bytes.Index(rest, []byte(string(utf8.RuneError)))
-		if at < 0 {
-			return n, n, err
-		}
-		rest = rest[at:]
-		rest[0] = 0xff
-	}
 }

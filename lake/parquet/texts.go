@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"bytes"
 	"encoding/binary"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -105,57 +104,4 @@ func (t *texts) endChunk(buffer []byte) (dictionary []byte, entries int, _ bound
 	t.restart()
 	t.truncate(0)
 	return buffer, entries, found
-}
-
-// maxBound is the length of the longest text that serves as a bound.
-const maxBound = 256
-
-// textBounds is the least and the greatest text, each cut a byte past maxBound.
-type textBounds struct {
-	started               bool
-	low, high             []byte
-	lowPrefix, highPrefix uint64
-}
-
-// widen includes those rows. Most are told to be within the bounds by their
-// first eight bytes.
-func (b *textBounds) widen(offsets []int32, data []byte, rows []int32) {
-	for _, row := range rows {
-		from, to := int(offsets[row]), int(offsets[row+1])
-		if from+8 <= len(data) {
-			prefix := binary.BigEndian.Uint64(data[from:from+8]) & prefixMasks[min(uint(to-from), 8)]
-			if b.lowPrefix < prefix && prefix < b.highPrefix {
-				continue
-			}
-		}
-		b.include(data[from:to])
-	}
-}
-
-var prefixMasks = [9]uint64{0, 0xff << 56, 0xffff << 48, 0xffffff << 40, 0xffffffff << 32,
-	0xffffffffff << 24, 0xffffffffffff << 16, 0xffffffffffffff << 8, 0xffffffffffffffff}
-
-func (b *textBounds) include(text []byte) {
-	text = text[:min(len(text), maxBound+1)]
-	if !b.started || bytes.Compare(text, b.low) < 0 {
-		b.low, b.lowPrefix = append(b.low[:0], text...), prefixOf(text)
-	}
-	if !b.started || bytes.Compare(text, b.high) > 0 {
-		b.high, b.highPrefix = append(b.high[:0], text...), prefixOf(text)
-	}
-	b.started = true
-}
-
-func prefixOf(text []byte) uint64 {
-	var prefix [8]byte
-	copy(prefix[:], text)
-	return binary.BigEndian.Uint64(prefix[:])
-}
-
-func (b *textBounds) exact() bounds {
-	if !b.started || len(b.low) > maxBound || len(b.high) > maxBound {
-		return bounds{}
-	}
-	// The footer would take nil for no bound, rather than for the empty text.
-	return bounds{known: true, low: append([]byte{}, b.low...), high: append([]byte{}, b.high...)}
 }
