@@ -109,7 +109,7 @@ func (l *landing) newAttempt(ctx context.Context, readings []*reading) *attempt 
 	a.rejected = l.lease.Draft(l.rejects, rejects)
 	rejects.Scratch = true
 	a.waiting = l.lease.Draft(nil, rejects)
-	a.log = rules.NewLog(l.recipe, a.rejected, a.waiting, &l.progress.Rejected)
+	a.log = rules.NewLog(l.recipe, a, a.rejected, a.waiting, &l.progress.Rejected)
 	return a
 }
 

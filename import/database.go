@@ -92,12 +92,13 @@ func (a *attempt) increment(ctx context.Context, snapshot *database.Snapshot, qu
 	defer versions.close()
 	a.readable = a.base
 	held := a.holdingSource()
-	t, err := a.keys()
+	t := a.keys()
+	db, err := t.Engine()
 	if err != nil {
 		return err
 	}
 	key := versions.fields[:len(a.recipe.Key)]
-	listing := keys.Listing{Key: key, Rows: func() int64 { return versions.count }, From: a.register(t.DB, versions, engine.Scan{Ordered: true})}
+	listing := keys.Listing{Key: key, Rows: func() int64 { return versions.count }, From: a.register(db, versions, engine.Scan{Ordered: true})}
 
 	return a.workers(ctx, 1, func(ctx context.Context, s *sink) error {
 		wanted := column.NewBuffers(key)

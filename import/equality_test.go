@@ -52,6 +52,7 @@ var scenarios = []scenario{
 	{name: "history", options: "on_error: reject, key: id, cursor: v, history: true", query: "SELECT id, v, mail, n FROM read_csv('*.csv')", modes: "merge"},
 	{name: "retain", options: "retain: true", query: allOf, clean: true, modes: "append partition"},
 	{name: "retain key", options: "retain: true, key: id, cursor: v", query: allOf, clean: true, modes: "merge"},
+	{name: "retain key unique", rules: ", UNIQUE (mail)", options: "on_error: reject, retain: true, key: id, cursor: v", query: allOf, clean: true, modes: "merge"},
 	{name: "increment", options: "on_error: reject, key: id, cursor: v", query: orders, database: true, modes: "increment"},
 	{name: "increment history", options: "on_error: reject, key: id, cursor: v, history: true", query: orders, database: true, modes: "increment"},
 	{name: "increment retain", options: "on_error: reject, key: id, cursor: v, retain: true", query: orders, database: true, modes: "increment"},
@@ -164,6 +165,12 @@ func (o *oracle) check(t *testing.T, w *workspace, revision int) {
 	t.Helper()
 	d, fromFiles := o.history.(*drop)
 	retains := strings.Contains(o.options, "retain")
+	if retains && o.rules != "" { // the model knows no UNIQUE
+		if missing, extra, err := w.Verify(t.Context(), tableT); missing+extra != 0 || err != nil {
+			t.Fatalf("VERIFY found %d missing and %d extra rows: %v", missing, extra, err)
+		}
+		return
+	}
 	if retains && fromFiles {
 		same(t, "rows", w.rows(false, everyRow), o.retainedFiles(d.files, strings.Contains(o.options, "key")))
 		return

@@ -25,11 +25,7 @@ func (a *attempt) finish(ctx context.Context) error {
 		return err
 	}
 	if a.recipe.History {
-		t, err := a.keys()
-		if err == nil {
-			err = t.CloseHistory(ctx)
-		}
-		if err != nil {
+		if err := a.keys().CloseHistory(ctx); err != nil {
 			return err
 		}
 	}

@@ -61,7 +61,6 @@ type job struct {
 
 	enginesMu sync.Mutex
 	engines   map[int]*engine.DB // by their threads
-	warming   sync.WaitGroup
 
 	noticedMu sync.Mutex
 	noticed   map[string]bool
@@ -87,7 +86,6 @@ func (im *Importer) startJob(ctx context.Context) (j *job, err error) {
 
 func (j *job) close() {
 	j.progress.Table.Store(nil)
-	j.warming.Wait()
 	for _, db := range j.engines {
 		if err := db.Close(); err != nil {
 			j.notice(fmt.Sprintf("could not remove temporary files: %v", err))
@@ -107,17 +105,14 @@ func (j *job) engine() (*engine.DB, error) { return j.engineWith(j.threads) }
 // through it go faster than when they hand their rows to the engine's threads.
 func (j *job) workerEngine() (*engine.DB, error) { return j.engineWith(1) }
 
-// engineFor is for queries over that many rows. With few, more threads save less
-// than a second engine costs to open.
-func (j *job) engineFor(rows int64) (*engine.DB, error) {
+// engineFor opens an engine for queries over that many rows. With few, more threads
+// save less than a second engine costs to open.
+func (j *job) engineFor(rows int64) func() (*engine.DB, error) {
 	if rows < 200_000 {
-		return j.workerEngine()
+		return j.workerEngine
 	}
-	return j.engine()
+	return j.engine
 }
-
-// warmUp opens engineFor(rows) in the background. Its user will meet any error.
-func (j *job) warmUp(rows int64) { j.warming.Go(func() { _, _ = j.engineFor(rows) }) }
 
 func (j *job) engineWith(threads int) (*engine.DB, error) {
 	j.enginesMu.Lock()

@@ -178,9 +178,6 @@ func (l *landing) run(ctx context.Context) error {
 		l.outcome.TableRows = l.base.Rows()
 		return nil
 	}
-	if l.recipe.ComparesRows() {
-		l.warmUp(currentRows(l.base))
-	}
 	err := l.Lake.Record().UpdateLightly(ctx, func(tx *record.Tx) error { return tx.BeginImport(&l.outcome.Import, l.lease.ID()) })
 	if err != nil {
 		return err

@@ -36,23 +36,19 @@ func (a *attempt) settle(ctx context.Context) error {
 
 	carries := a.base != nil && !a.table.Continues() && len(a.plan.Keep) > 0
 	if a.recipe.ComparesRows() || carries {
-		t, err := a.keys()
-		if err != nil {
-			return err
-		}
-		if a.settled, err = t.Settle(ctx); err != nil {
+		var err error
+		if a.settled, err = a.keys().Settle(ctx); err != nil {
 			return err
 		}
 		if a.settled.Conflicts && a.plan.Mode == plan.Increment {
 			return afresh("some rows break UNIQUE, and only the whole result tells which came first")
 		}
-	}
-	defer a.waiting.Discard()
-	if err := a.log.FillRaws(ctx, a.lease, a.engine, a.reopen); err != nil {
-		return err
+		if a.settled.Forfeits && a.plan.Mode != plan.Replace {
+			return afresh("a retained row breaks UNIQUE, so rows that it superseded may come back")
+		}
 	}
 	way := rules.Way{Queried: a.usedEngine, Reread: len(slices.Concat(a.listed...)) > len(a.listing.Listing)}
-	return a.log.Reconcile(ctx, a.lease, a.engine, way, func(id int64) *rules.Origin { return &a.sources[id].Origin })
+	return a.log.Finish(ctx, a.lease, a.engine, way)
 }
 
 // counts reports whether a file is part of the source, or is taken to be.
@@ -60,33 +56,34 @@ func (a *attempt) counts(f record.File) bool {
 	return f.State == record.Standing || f.State == record.Gone && a.recipe.Retain
 }
 
-func (a *attempt) keys() (*keys.Table, error) {
-	db, err := a.engineFor(a.accepted.Load() + currentRows(a.base))
+func (a *attempt) keys() *keys.Table {
 	return &keys.Table{
 		Recipe: a.recipe, Columns: a.columns, Sources: a.sources, Base: a.readable, Draft: a.table,
 		Lease: a.lease, Log: a.log, Now: a.now,
-		DB: db, WorkerEngine: a.workerEngine, Threads: a.threads, TempDir: a.Lake.TempDir,
+		Engine: a.engineFor(a.accepted.Load() + currentRows(a.base)), Threads: a.threads, TempDir: a.Lake.TempDir,
 		Redeclared: a.redeclared, Rekeyed: a.rekeyed(),
 		Reranked:   a.rekeyed() || a.was != nil && !strings.EqualFold(a.was.Cursor, a.recipe.Cursor),
 		HadHistory: a.was != nil && a.was.History,
-	}, err
+	}
 }
 
-// reopen implements rules.Reopen. The file need not be one that this import read.
-func (a *attempt) reopen(ctx context.Context, id int64) (*rules.Origin, *read.Raws, error) {
-	s := a.sources[id]
+// Origin implements rules.Files.
+func (a *attempt) Origin(id int64) *rules.Origin { return &a.sources[id].Origin }
+
+// Reopen implements rules.Files.
+func (a *attempt) Reopen(ctx context.Context, origin *rules.Origin) (*read.Raws, error) {
+	s := a.sources[origin.ID]
 	if s.Held() {
-		return &s.Origin, nil, nil
+		return nil, nil
 	}
 	request := a.request(a.job, 0)
 	request.Files = []source.File{{Path: s.Path, Size: s.File.Size, Modified: s.File.Modified, Stamp: s.File.Stamp}}
 	request.Known, request.Declared, request.Notice, request.Progress = a.layouts()[0], a.declaredTypes(0), nil, nil
 	scan, err := read.Open(ctx, request)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	raws, err := scan.Raws(ctx, 0)
-	return &s.Origin, raws, err
+	return scan.Raws(ctx, 0)
 }
 
 func (a *attempt) layouts() []read.Layout {

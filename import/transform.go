@@ -210,6 +210,9 @@ func (a *attempt) rowWise(ctx context.Context, db *engine.DB, s *sink) error {
 				continue
 			}
 			run := rules.Rows{Batch: batch.Slice(from, row+1), Origin: f.origins[origin>>lineBits], Lines: lines[from : row+1]}
+			if a.recipe.OnError == recipe.Warn {
+				run.Origin.Pass(run.Lines)
+			}
 			if err := s.put(ctx, run); err != nil {
 				return err
 			}

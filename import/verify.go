@@ -70,11 +70,7 @@ func (l *landing) verify(ctx context.Context) (missing, extra int64, err error) 
 	for _, f := range l.plan.Read {
 		outside[f.ID] = false
 	}
-	t, err := a.keys()
-	if err != nil {
-		return 0, 0, err
-	}
-	return t.Compare(ctx, func(id int64) bool { return !outside[id] })
+	return a.keys().Compare(ctx, func(id int64) bool { return !outside[id] })
 }
 
 // dropLostFiles lets a table that failed VERIFY be mended. A replace never opens

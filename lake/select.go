@@ -109,13 +109,16 @@ func (f *DataFile) forEngine(local localPaths, hidden bitmap) engine.File {
 	}}
 	file.Rows, file.Named = f.Rows(), f.Checksum != 0 // only our own writer gives a checksum
 	if hidden != nil || f.hasDeletions() {
-		file.Deleted = func() ([]uint64, error) {
-			deleted, err := f.readDeleted(local)
-			for i := range min(len(hidden), len(deleted)) {
-				deleted[i] |= hidden[i]
-			}
-			return deleted, err
-		}
+		file.Deleted = func() ([]uint64, error) { return f.readHidden(local, hidden) }
 	}
 	return file
+}
+
+// readHidden returns the rows that are deleted or hidden.
+func (f *DataFile) readHidden(local localPaths, hidden bitmap) (bitmap, error) {
+	deleted, err := f.readDeleted(local)
+	for i := range min(len(hidden), len(deleted)) {
+		deleted[i] |= hidden[i]
+	}
+	return deleted, err
 }

@@ -19,10 +19,6 @@ func (t *Table) CloseHistory(ctx context.Context) error {
 	return t.session(ctx, t.closeEnded, t.carryClosed)
 }
 
-func (t *Table) now() string {
-	return fmt.Sprintf("make_timestamp(%d::BIGINT)::TIMESTAMPTZ", t.Now.UnixMicro())
-}
-
 func (t *Table) closeEnded(ctx context.Context) error {
 	endedTable, err := t.Draft.Ended(ctx)
 	if err != nil || endedTable.Rows() == endedTable.RowsBySource()[Closed] {
@@ -31,7 +27,7 @@ func (t *Table) closeEnded(ctx context.Context) error {
 	endedTable.Files = slices.DeleteFunc(slices.Clone(endedTable.Files), func(f *lake.DataFile) bool {
 		return !slices.ContainsFunc(t.Base.Files, func(readable *lake.DataFile) bool { return readable.Path == f.Path })
 	})
-	ended, err := t.rows(ctx, endedTable, lake.Selection{Sources: isCurrent})
+	ended, err := t.rows(ctx, endedTable, current)
 	if err != nil {
 		return err
 	}

@@ -2,140 +2,98 @@ package keys
 
 import (
 	"context"
-	"fmt"
+	"encoding/binary"
+	"math/bits"
 	"slices"
-	"strings"
-	"sync/atomic"
+	"sync"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"landfall/lake"
-	"landfall/lake/column"
-	"landfall/lake/engine"
 )
 
-// suspects returns a subquery, with the rank of their sources, of every current row
-// that shares its values in one of these sets of columns with another, and of a
-// few that do not. It is "" if there is none. Comparing hashes is far cheaper than
-// sorting rows, and usually leaves few to sort. With onlyNew, only the values of
-// this import's rows are in doubt.
-func (t *Table) suspects(ctx context.Context, table *lake.Table, onlyNew bool, sets ...[]string) (rows string, err error) {
-	switch added := table.Written(); {
-	case onlyNew && added.Rows() == 0:
-		return "", nil
-	case onlyNew && added.Rows() < table.Rows()/8:
-		rows, err = t.sharingWith(ctx, table, added, sets)
-	default:
-		found := lake.RowSet{}
-		for _, columns := range sets {
-			if err := t.findRepeats(ctx, table, columns, found); err != nil {
-				return "", err
-			}
-		}
-		if len(found) == 0 {
-			return "", nil
-		}
-		rows, err = t.rows(ctx, table, lake.Selection{Rows: found})
-	}
-	return rows + " JOIN sources USING (source)", err
+// repeats finds the rows of a table that were given the same hash as another.
+// Its records are one word: a row's number among all the table's files, in the
+// low bits, under as much of its hash as fits.
+type repeats struct {
+	*spool
+	files   []*lake.DataFile
+	firsts  []uint64 // beside files: the number of each one's first row
+	rowMask uint64
 }
 
-func (t *Table) hashOf(columns []string) (hash, present string) {
-	return "hash(" + t.list(columns, "%s", ", ") + ")", t.list(columns, "%s IS NOT NULL", " AND ")
+func newRepeats(s *spool, files []*lake.DataFile) *repeats {
+	r := &repeats{spool: s, files: files}
+	next := uint64(1) // so that no record is zero
+	for _, f := range files {
+		r.firsts = append(r.firsts, next)
+		next += uint64(f.Rows())
+	}
+	r.rowMask = 1<<bits.Len64(next) - 1
+	return r
 }
 
-// sharingWith looks for the values of a few rows among many, in one scan. A Bloom
-// filter of their hashes costs a quarter of a join, and has a bound on its memory.
-func (t *Table) sharingWith(ctx context.Context, table, few *lake.Table, sets [][]string) (string, error) {
-	conditions := make([]string, len(sets))
-	for i, columns := range sets {
-		filter := engine.NewHashFilter(few.Rows())
-		err := t.hashes(ctx, t.DB, few, columns, func(_, _ int, _ []int64, hashes []uint64) error {
-			filter.Add(hashes)
-			return nil
-		})
-		if err != nil {
-			return "", err
-		}
-		hash, _ := t.hashOf(columns)
-		var release func()
-		conditions[i], release = t.DB.Passes(filter, hash)
-		t.releases = append(t.releases, release)
-	}
-	rows, err := t.rows(ctx, table, lake.Selection{Sources: isCurrent})
-	return fmt.Sprintf("(FROM %s WHERE %s)", rows, strings.Join(conditions, " OR ")), err
+func (r *repeats) add(worker int, hash uint64, file int, pos int64) error {
+	var record [8]byte
+	binary.NativeEndian.PutUint64(record[:], hash<<bucketBits&^r.rowMask|(r.firsts[file]+uint64(pos)))
+	return r.spool.add(worker, hash, record[:])
 }
 
-// findRepeats adds to found the rows whose hash of these columns another has too.
-func (t *Table) findRepeats(ctx context.Context, table *lake.Table, columns []string, found lake.RowSet) error {
-	db, err := t.WorkerEngine()
-	if err != nil {
-		return err
-	}
-	numbers := numberRows(table)
-	spool := newSpool(t.TempDir, numbers.total(), t.Threads)
-	defer spool.close()
-	err = t.hashes(ctx, db, table, columns, func(worker, file int, rows []int64, hashes []uint64) error {
-		for i, hash := range hashes {
-			if err := spool.add(worker, hash, numbers[file]+rows[i]); err != nil {
-				return err
-			}
+// find adds the rows to found.
+func (r *repeats) find(ctx context.Context, found lake.RowSet) error {
+	var mu sync.Mutex
+	return r.drain(ctx, func() func(bucket) error {
+		m := matcher{rowMask: r.rowMask}
+		return func(each bucket) error {
+			m.reset()
+			return each(func(chunk []byte) error {
+				numbers := m.insert(arrow.GetData[uint64](chunk))
+				mu.Lock()
+				defer mu.Unlock()
+				for _, number := range numbers {
+					after, _ := slices.BinarySearch(r.firsts, number+1)
+					found.Add(r.files[after-1], int64(number-r.firsts[after-1]))
+				}
+				return nil
+			})
 		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return spool.repeated(ctx, func(row int64) {
-		file := numbers.file(row)
-		found.Add(table.Files[file], row-numbers[file])
 	})
 }
 
-// hashes visits the current rows that have no NULL in these columns. Each worker
-// takes a file at a time.
-func (t *Table) hashes(ctx context.Context, db *engine.DB, table *lake.Table, columns []string, visit func(worker, file int, rows []int64, hashes []uint64) error) error {
-	hash, present := t.hashOf(columns)
-	var taken atomic.Int64
-	workers, ctx := errgroup.WithContext(ctx)
-	for worker := range min(t.Threads, len(table.Files)) {
-		workers.Go(func() error {
-			for {
-				file := int(taken.Add(1)) - 1
-				if file >= len(table.Files) {
-					return nil
-				}
-				rows, release, err := t.rowsOn(ctx, db, table.Only(table.Files[file]), lake.Selection{Sources: isCurrent})
-				if err != nil {
-					return err
-				}
-				query := fmt.Sprintf("SELECT pos, %s FROM %s WHERE %s", hash, rows, present)
-				err = db.Each(ctx, query, func(batch column.Batch) error {
-					return visit(worker, file, column.Values[int64](batch.Columns[0]), column.Values[uint64](batch.Columns[1]))
-				})
-				if release(); err != nil {
-					return err
-				}
-			}
-		})
-	}
-	return workers.Wait()
+// A matcher is an open-addressed set of a bucket's entries, one per hash.
+type matcher struct {
+	rowMask uint64
+	slots   []uint64
+	used    int
+	rows    []uint64
 }
 
-// rowNumbers numbers a table's rows across its files: file i starts at number i.
-type rowNumbers []int64
-
-func numberRows(table *lake.Table) rowNumbers {
-	numbers := rowNumbers{0}
-	for _, f := range table.Files {
-		numbers = append(numbers, numbers.total()+f.Rows())
-	}
-	return numbers
+func (m *matcher) reset() {
+	clear(m.slots)
+	m.used = 0
 }
 
-func (n rowNumbers) total() int64 { return n[len(n)-1] }
-
-func (n rowNumbers) file(row int64) int {
-	after, _ := slices.BinarySearch(n, row+1)
-	return after - 1
+// insert returns the rows of the entries whose hash it had, and of those that it had.
+func (m *matcher) insert(entries []uint64) []uint64 {
+	if need := 3 * (m.used + len(entries)); need > len(m.slots) {
+		old := slices.DeleteFunc(m.slots, func(entry uint64) bool { return entry == 0 })
+		m.slots, m.used = make([]uint64, 1<<bits.Len(uint(need))), 0
+		m.insert(old)
+	}
+	m.rows = m.rows[:0]
+	slots, last := m.slots, uint64(len(m.slots)-1)
+	shift := bits.LeadingZeros64(last)
+	for _, entry := range entries {
+		at := (entry &^ m.rowMask) >> shift
+		for slots[at] != 0 && slots[at]^entry > m.rowMask {
+			at = (at + 1) & last
+		}
+		if first := slots[at]; first != 0 {
+			m.rows = append(m.rows, first&m.rowMask, entry&m.rowMask)
+			continue
+		}
+		slots[at] = entry
+		m.used++
+	}
+	return m.rows
 }

@@ -1,68 +1,69 @@
 package keys
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"math/bits"
 	"os"
 	"slices"
 	"sync"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/sync/errgroup"
 )
 
 const (
-	bucketBits   = 8
-	chunkEntries = 2048 // of 8 bytes; a worker holds one chunk per bucket
+	bucketBits = 8
+	buckets    = 1 << bucketBits
+	chunkBytes = 16 << 10 // a worker holds one chunk per bucket
 )
 
-// A spool finds equal hashes among any number of rows in little memory. It deals
-// them into buckets, whose full chunks go to a temporary file, and then checks one
-// bucket at a time in a table that fits the processor's cache.
-//
-// An entry is a row's number, in its low bits, under as much of its hash as fits.
+// A spool deals any number of records into buckets by their hashes, in little
+// memory: full chunks go to a temporary file. Equal records then meet in one
+// bucket, whose table of them fits the processor's cache.
 type spool struct {
-	rowMask uint64
-	filling [][1 << bucketBits][]uint64 // by worker
+	filling [][buckets][]byte // by worker
 	tempDir func() string
 
 	mu      sync.Mutex
 	file    *os.File // made when first needed
 	size    int64
-	spilled [1 << bucketBits][]int64 // where each bucket's chunks are
+	spilled [buckets][]extent
 }
 
-func newSpool(tempDir func() string, rows int64, workers int) *spool {
-	return &spool{rowMask: 1<<bits.Len64(uint64(rows)) - 1, tempDir: tempDir, filling: make([][1 << bucketBits][]uint64, workers)}
+// An extent is where a chunk is in the file.
+type extent struct {
+	offset int64
+	size   int
 }
 
-func (s *spool) add(worker int, hash uint64, row int64) error {
-	hash *= 0x9e3779b97f4a7c15 // the engine's hashes of several columns are not well mixed
+func (t *Table) newSpool() *spool {
+	return &spool{tempDir: t.TempDir, filling: make([][buckets][]byte, t.Threads)}
+}
+
+// add puts a record in the bucket that the top bits of its hash name.
+func (s *spool) add(worker int, hash uint64, record []byte) error {
 	bucket := hash >> (64 - bucketBits)
 	chunk := &s.filling[worker][bucket]
-	// Rows count from 1, so that no entry is zero.
-	if *chunk = append(*chunk, hash<<bucketBits&^s.rowMask|uint64(row+1)); len(*chunk) < chunkEntries {
+	if *chunk = append(*chunk, record...); len(*chunk) < chunkBytes {
 		return nil
 	}
 	return s.spill(bucket, chunk)
 }
 
-func (s *spool) spill(bucket uint64, chunk *[]uint64) (err error) {
+func (s *spool) spill(bucket uint64, chunk *[]byte) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.file == nil {
-		if s.file, err = os.CreateTemp(s.tempDir(), "hashes"); err != nil {
-			return fmt.Errorf("spill hashes of keys: %w", err)
+		if s.file, err = os.CreateTemp(s.tempDir(), "keys"); err != nil {
+			return fmt.Errorf("spill keys: %w", err)
 		}
 		_ = os.Remove(s.file.Name()) // so that a kill leaves nothing; the directory goes too
 	}
-	n, err := s.file.Write(arrow.GetBytes(*chunk))
+	n, err := s.file.Write(*chunk)
 	if err != nil {
-		return fmt.Errorf("spill hashes of keys: %w", err)
+		return fmt.Errorf("spill keys: %w", err)
 	}
-	s.spilled[bucket] = append(s.spilled[bucket], s.size)
+	s.spilled[bucket] = append(s.spilled[bucket], extent{s.size, n})
 	s.size += int64(n)
 	*chunk = (*chunk)[:0]
 	return nil
@@ -74,82 +75,40 @@ func (s *spool) close() {
 	}
 }
 
-// repeated visits, at least once and on one goroutine at a time, each row whose
-// hash another has too.
-func (s *spool) repeated(ctx context.Context, visit func(row int64)) error {
-	workers, ctx := errgroup.WithContext(ctx)
-	for worker := range s.filling {
-		workers.Go(func() error {
-			m := matcher{rowMask: s.rowMask}
-			for bucket := worker; bucket < 1<<bucketBits; bucket += len(s.filling) {
-				if err := errors.Join(ctx.Err(), s.match(&m, bucket, visit)); err != nil {
-					return err
-				}
+// A bucket visits its chunks, which hold whole records. It may be read again.
+type bucket func(visit func(chunk []byte) error) error
+
+// drain shares the buckets among workers, each with a reader from newReader.
+func (s *spool) drain(ctx context.Context, newReader func() func(bucket) error) error {
+	workers := len(s.filling)
+	group, ctx := errgroup.WithContext(ctx)
+	for worker := range workers {
+		group.Go(func() (err error) {
+			read := newReader()
+			var buffer []byte
+			for i := worker; i < buckets && err == nil; i += workers {
+				err = read(func(visit func([]byte) error) error { return s.chunks(ctx, i, &buffer, visit) })
 			}
-			return nil
+			return err
 		})
 	}
-	return workers.Wait()
+	return group.Wait()
 }
 
-func (s *spool) match(m *matcher, bucket int, visit func(row int64)) error {
-	m.reset()
-	check := func(entries []uint64) {
-		if rows := m.insert(entries); len(rows) > 0 {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			for _, row := range rows {
-				visit(int64(row) - 1)
-			}
+func (s *spool) chunks(ctx context.Context, bucket int, buffer *[]byte, visit func([]byte) error) error {
+	for _, at := range s.spilled[bucket] {
+		*buffer = slices.Grow((*buffer)[:0], at.size)[:at.size]
+		if _, err := s.file.ReadAt(*buffer, at.offset); err != nil {
+			return fmt.Errorf("read spilled keys: %w", err)
 		}
-	}
-	for _, offset := range s.spilled[bucket] {
-		if _, err := s.file.ReadAt(arrow.GetBytes(m.chunk[:]), offset); err != nil {
-			return fmt.Errorf("read spilled hashes of keys: %w", err)
+		if err := cmp.Or(ctx.Err(), visit(*buffer)); err != nil {
+			return err
 		}
-		check(m.chunk[:])
 	}
 	for worker := range s.filling {
-		check(s.filling[worker][bucket])
-	}
-	return nil
-}
-
-// A matcher is an open-addressed set of a bucket's entries, one per hash.
-type matcher struct {
-	rowMask uint64
-	slots   []uint64
-	used    int
-	rows    []uint64
-	chunk   [chunkEntries]uint64
-}
-
-func (m *matcher) reset() {
-	clear(m.slots)
-	m.used = 0
-}
-
-// insert returns the rows of the entries whose hash it had, and of those that it had.
-func (m *matcher) insert(entries []uint64) []uint64 {
-	if need := 3 * (m.used + len(entries)); need > len(m.slots) {
-		old := slices.DeleteFunc(m.slots, func(entry uint64) bool { return entry == 0 })
-		m.slots, m.used = make([]uint64, 1<<bits.Len(uint(need))), 0
-		m.insert(old)
-	}
-	m.rows = m.rows[:0]
-	slots, last := m.slots, uint64(len(m.slots)-1)
-	shift := bits.LeadingZeros64(last)
-	for _, entry := range entries {
-		at := (entry &^ m.rowMask) >> shift
-		for slots[at] != 0 && slots[at]^entry > m.rowMask {
-			at = (at + 1) & last
+		if err := visit(s.filling[worker][bucket]); err != nil {
+			return err
 		}
-		if first := slots[at]; first != 0 {
-			m.rows = append(m.rows, first&m.rowMask, entry&m.rowMask)
-			continue
-		}
-		slots[at] = entry
-		m.used++
 	}
-	return m.rows
+	return ctx.Err()
 }

@@ -1,37 +1,77 @@
 package keys
 
 import (
+	"fmt"
 	"maps"
-	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
 	"testing"
+
+	"landfall/lake"
+	"landfall/spec/seed"
 )
 
-func TestSpoolFindsExactlyTheRepeatedHashes(t *testing.T) {
-	for seed, c := range []struct{ rows, values int }{{0, 1}, {1, 1}, {5000, 1}, {3000, 5000}, {1_200_000, 50_000_000}} {
-		random := rand.New(rand.NewPCG(uint64(seed), 0))
-		s := newSpool(t.TempDir, int64(c.rows), 2)
-		first, want := map[uint64]int64{}, map[int64]bool{}
-		for row := range int64(c.rows) {
-			hash := rand.NewPCG(random.Uint64N(uint64(c.values)), 0).Uint64()
+func testSpool(t *testing.T) *spool {
+	s := (&Table{TempDir: t.TempDir, Threads: 2}).newSpool()
+	t.Cleanup(s.close)
+	return s
+}
+
+func TestRepeatsAreExactlyTheRowsThatShareAHash(t *testing.T) {
+	random := seed.Random(t)
+	for _, c := range []struct {
+		rows, values int64
+		spills       bool
+	}{{0, 1, false}, {1, 1, false}, {9000, 1, true}, {3000, 5000, false}, {1_200_000, 50_000_000, true}} {
+		const files = 3
+		table := make([]*lake.DataFile, files)
+		for i := range table {
+			table[i] = &lake.DataFile{Spans: []lake.Span{{Rows: c.rows/files + 1}}}
+		}
+		r, first, want := newRepeats(testSpool(t), table), map[uint64]int64{}, lake.RowSet{}
+		for row := range c.rows {
+			hash := mix(0, uint64(random.Int64N(c.values)))
 			if earlier, seen := first[hash]; seen {
-				want[earlier], want[row] = true, true
-			} else {
-				first[hash] = row
+				want.Add(table[earlier%files], earlier/files)
+				want.Add(table[row%files], row/files)
 			}
-			if err := s.add(random.IntN(2), hash, row); err != nil {
+			first[hash] = row
+			if err := r.add(random.IntN(2), hash, int(row%files), row/files); err != nil {
 				t.Fatal(err)
 			}
 		}
-		got := map[int64]bool{}
-		if err := s.repeated(t.Context(), func(row int64) { got[row] = true }); err != nil {
-			t.Fatal(err)
+		got := lake.RowSet{}
+		if err := r.find(t.Context(), got); err != nil || !reflect.DeepEqual(got, want) || c.spills != (r.file != nil) {
+			t.Errorf("%+v: found other rows, or spilled is %v: %v", c, r.file != nil, err)
 		}
-		if !maps.Equal(got, want) {
-			t.Errorf("seed %d: found %d rows, want %d", seed, len(got), len(want))
+	}
+}
+
+func TestFollowersAreAllButTheFirstOfEachKey(t *testing.T) {
+	random := seed.Random(t)
+	for _, keys := range []int{1, 700, 1_000_000} {
+		g, ordersOf := newGroups(testSpool(t)), map[string][]string{}
+		for _, n := range random.Perm(100_000) {
+			key, order := strings.Repeat("k", n%3*90)+fmt.Sprint(random.IntN(keys)), fmt.Sprint(n)
+			ordersOf[key] = append(ordersOf[key], order)
+			if err := g.add(random.IntN(2), []byte(key), []byte(order)); err != nil {
+				t.Fatal(err)
+			}
 		}
-		if spills := c.rows > 1_000_000 || c.values == 1 && c.rows > 1; spills != (s.file != nil) {
-			t.Errorf("seed %d: spilled is %v", seed, !spills)
+		want, got := map[string]string{}, map[string]string{}
+		for _, orders := range ordersOf {
+			slices.Sort(orders)
+			for _, order := range orders[1:] {
+				want[order] = orders[0]
+			}
 		}
-		s.close()
+		err := g.followers(t.Context(), func(order, first []byte) error {
+			got[string(order)] += string(first)
+			return nil
+		})
+		if err != nil || !maps.Equal(got, want) {
+			t.Errorf("%d keys: %d followers, want %d: %v", keys, len(got), len(want), err)
+		}
 	}
 }

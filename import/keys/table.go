@@ -7,11 +7,8 @@ package keys
 
 import (
 	"context"
-	"fmt"
-	"strings"
+	"slices"
 	"time"
-
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"landfall/import/recipe"
 	"landfall/import/rules"
@@ -45,17 +42,19 @@ type Table struct {
 	Log     *rules.Log
 	Now     time.Time
 
-	DB           *engine.DB
-	WorkerEngine func() (*engine.DB, error) // runs a query on its caller's goroutine
-	Threads      int
-	TempDir      func() string
+	Engine  func() (*engine.DB, error)
+	Threads int
+	TempDir func() string
 
 	Redeclared bool // held rows may not break a new UNIQUE
 	Reranked   bool // nor lose their keys under a new key or cursor
 	Rekeyed    bool
 	HadHistory bool // Base ends with the columns of history
 
+	// Set by connect.
+	db       *engine.DB
 	conn     *engine.Conn
+	ranks    string // a relation of each source, its rank in source order, and a place shared by those with one path
 	releases []func()
 	result   Result
 }
@@ -64,32 +63,25 @@ type Table struct {
 type Result struct {
 	Superseded, Rejected int64
 	Conflicts            bool // some row broke UNIQUE
+	Forfeits             bool // some retained row did, so rows that it had superseded may now land
 }
 
 // Settle leaves the draft with the rows that a first import would keep, and those
 // that retain holds. Under on_error: abort it stops at a broken rule, which is
 // then in the log.
 func (t *Table) Settle(ctx context.Context) (Result, error) {
-	err := t.session(ctx, t.keepHeld, t.pickWinners, t.enforceUnique)
+	err := t.session(ctx, t.keepHeld, t.forfeitHeld, t.pickWinners, t.enforceUnique)
 	return t.result, err
 }
 
-// session runs steps on one connection, where the table `sources` gives each
-// source's rank in source order and a place shared by those with one path.
-func (t *Table) session(ctx context.Context, steps ...func(context.Context) error) (err error) {
-	if t.conn, err = t.DB.Connect(); err != nil {
-		return err
-	}
+// session runs steps, each on all that those before it have written.
+func (t *Table) session(ctx context.Context, steps ...func(context.Context) error) error {
 	defer func() {
-		t.conn.Close()
-		for _, release := range t.releases {
+		for _, release := range slices.Backward(t.releases) {
 			release()
 		}
-		t.releases = nil
+		t.conn, t.releases = nil, nil
 	}()
-	if err := t.createSources(ctx); err != nil {
-		return err
-	}
 	for _, step := range steps {
 		if err := t.Draft.Flush(); err != nil {
 			return err
@@ -104,7 +96,23 @@ func (t *Table) session(ctx context.Context, steps ...func(context.Context) erro
 	return t.Draft.Flush()
 }
 
-func (t *Table) createSources(ctx context.Context) error {
+// connect opens the session's connection, unless it has one. Most merges need none.
+func (t *Table) connect() (err error) {
+	if t.conn != nil {
+		return nil
+	}
+	if t.db, err = t.Engine(); err != nil {
+		return err
+	}
+	if t.conn, err = t.db.Connect(); err != nil {
+		return err
+	}
+	t.releases = append(t.releases, t.conn.Close)
+	t.registerRanks()
+	return nil
+}
+
+func (t *Table) registerRanks() {
 	bigint := column.Int64.Type()
 	fields := []column.Field{{Name: "source", Type: bigint}, {Name: "rank", Type: bigint}, {Name: "place", Type: bigint}}
 	buffers, places := column.NewBuffers(fields), map[string]int64{}
@@ -116,123 +124,18 @@ func (t *Table) createSources(ctx context.Context) error {
 			column.Append(buffers[i], value)
 		}
 	}
-	from, release := t.DB.Register(&engine.BatchReader{Fields: fields, Batch: buffers.Batch(len(t.Sources))})
-	defer release()
-	return t.conn.Exec(ctx, "CREATE TEMP TABLE sources AS FROM "+from)
+	from, release := t.db.Register(&engine.BatchReader{Fields: fields, Batch: buffers.Batch(len(t.Sources))})
+	t.ranks, t.releases = from, append(t.releases, release)
 }
 
-// rows returns a subquery over some rows of a table, with the columns file, pos,
-// source, line and lost, then c0, c1… for the draft's columns, so that no name
-// of the user's can collide. Where the table has other columns than the draft,
-// lost names one whose value does not survive.
-func (t *Table) rows(ctx context.Context, from *lake.Table, s lake.Selection) (string, error) {
-	rows, release, err := t.rowsOn(ctx, t.DB, from, s)
-	if err == nil {
-		t.releases = append(t.releases, release)
-	}
-	return rows, err
-}
+// settled reports whether all of table's rows were judged by an earlier import.
+func (t *Table) settled(table *lake.Table) bool { return !t.Redeclared && table.Written().Rows() == 0 }
 
-func (t *Table) rowsOn(ctx context.Context, db *engine.DB, from *lake.Table, s lake.Selection) (string, func(), error) {
-	s.Provenance = true
-	query, release, err := t.Lease.Select(ctx, db, from, s)
-	if err != nil {
-		return "", nil, err
-	}
-	values, lost := t.project(from.Columns)
-	return fmt.Sprintf("(SELECT %s AS file, %s AS pos, %s AS source, %s AS line, %s AS lost, %s FROM (%s))",
-		column.QuoteName(lake.FileColumn), column.QuoteName(lake.RowColumn), column.QuoteName(lake.SourceColumn),
-		column.QuoteName(lake.LineColumn), lost, values, query), release, nil
-}
-
-func isCurrent(source int64) bool { return source != Closed }
-
-// list spells columns for the subqueries of rows, each by a format with one or
-// more %[1]s, and joins them.
-func (t *Table) list(names []string, format, separator string) string {
-	parts := make([]string, len(names))
+// fields returns the query's columns of these names.
+func (t *Table) fields(names []string) []column.Field {
+	fields := make([]column.Field, len(names))
 	for i, name := range names {
-		parts[i] = fmt.Sprintf(format, fmt.Sprint("c", column.Index(t.Columns, name)))
+		fields[i] = t.Columns[column.Index(t.Columns, name)]
 	}
-	return strings.Join(parts, separator)
-}
-
-// every is list for all of the query's columns, with commas.
-func (t *Table) every(format string) string {
-	parts := make([]string, len(t.Columns))
-	for i := range parts {
-		parts[i] = fmt.Sprintf(format, fmt.Sprint("c", i))
-	}
-	return strings.Join(parts, ", ")
-}
-
-// spelled is SQL for a reject's value in these columns.
-func (t *Table) spelled(names []string) string {
-	return "concat_ws(', ', " + t.list(names, "%s::VARCHAR", ", ") + ")"
-}
-
-// spelledRow is SQL for a reject's raw text, where no file can give it.
-func (t *Table) spelledRow() string {
-	for _, s := range t.Sources {
-		if s.Path == "" || s.Held() {
-			return "concat_ws(',', " + t.every("coalesce(%[1]s::VARCHAR, '')") + ")"
-		}
-	}
-	return "''"
-}
-
-// row is one result row of a query that begins with file, pos, source and line.
-type row struct {
-	file      *lake.DataFile
-	pos, line int64
-	source    *Source
-
-	batch column.Batch
-	at    int
-}
-
-// fresh reports whether this import read the row from the source.
-func (r row) fresh() bool { return r.file.New && r.source.Read }
-
-// The accessors count from the column after line.
-func (r row) number(i int) int64 { return r.batch.Columns[4+i].(*array.Int64).Value(r.at) }
-func (r row) text(i int) string {
-	return strings.Clone(r.batch.Columns[4+i].(*array.String).Value(r.at))
-}
-func (r row) bytes(i int) []byte { return r.batch.Columns[4+i].(*array.Binary).Value(r.at) }
-func (r row) null(i int) bool    { return r.batch.Columns[4+i].IsNull(r.at) }
-
-func (t *Table) each(ctx context.Context, table *lake.Table, query string, visit func(row) error) error {
-	return t.conn.Each(ctx, query, func(batch column.Batch) error {
-		var place [4][]int64
-		for i := range place {
-			place[i] = column.Values[int64](batch.Columns[i])
-		}
-		for at := range batch.Rows {
-			r := row{file: table.Files[place[0][at]], pos: place[1][at], source: t.Sources[place[2][at]], line: place[3][at], batch: batch, at: at}
-			if err := visit(r); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// reject takes a row that was written out of the count of those that land.
-func (t *Table) reject(r row) error {
-	if r.fresh() {
-		t.result.Rejected++
-	}
-	return t.Log.CountRejected(&r.source.Origin, 1)
-}
-
-func (t *Table) broke(r row, rule string, names []string, value, raw, message string) rules.Break {
-	columns := make([]string, len(names))
-	for i, name := range names {
-		columns[i] = t.Columns[column.Index(t.Columns, name)].Name // as the table spells it
-	}
-	return rules.Break{
-		Origin: &r.source.Origin, Line: r.line, Rule: rule, Column: strings.Join(columns, ", "),
-		Value: value, Raw: []byte(raw), ProvisionalRaw: r.source.Path != "", Message: message,
-	}
+	return fields
 }

@@ -11,19 +11,31 @@ import (
 	"landfall/lake"
 )
 
-// enforceUnique walks the rows that share a value, in source order. A row that
-// is rejected claims none of its values, so with several UNIQUE rules each
-// verdict depends on those before it, and no single query can give them.
 func (t *Table) enforceUnique(ctx context.Context) error {
-	if len(t.Recipe.Rules.Uniques) == 0 {
+	if t.Recipe.Rules.Uniques == nil {
 		return nil
 	}
-	table := t.Draft.Table()
-	rows, err := t.suspects(ctx, table, !t.Redeclared, t.Recipe.Rules.Uniques...)
-	if err != nil || rows == "" {
+	losers, err := t.walkUnique(ctx, t.Draft.Table(), nil, func(*Source) bool { return true })
+	if err != nil {
 		return err
 	}
-	w := uniqueWalk{Table: t, log: t.Log.Writer(), losers: lake.RowSet{}, listed: map[*Source]bool{}}
+	return t.Draft.Delete(ctx, losers)
+}
+
+// walkUnique goes through the rows that share a value, in source order. A row
+// that is rejected claims none of its values, so with several UNIQUE rules each
+// verdict depends on those before it, and no single query can give them.
+// It passes over the absent rows, and logs and returns only the chosen sources' rejects.
+func (t *Table) walkUnique(ctx context.Context, table *lake.Table, absent lake.RowSet, chosen func(*Source) bool) (lake.RowSet, error) {
+	suspects, err := t.uniqueSuspects(ctx, table)
+	if err != nil || len(suspects) == 0 {
+		return nil, err
+	}
+	rows, err := t.rows(ctx, table, lake.Selection{Rows: suspects})
+	if err != nil {
+		return nil, err
+	}
+	w := uniqueWalk{Table: t, log: t.Log.OrderedWriter(ctx), absent: absent, chosen: chosen, losers: lake.RowSet{}, listed: map[*Source]bool{}}
 	var values []string
 	for _, columns := range t.Recipe.Rules.Uniques {
 		w.rules = append(w.rules, uniqueRule{columns: columns})
@@ -33,43 +45,55 @@ func (t *Table) enforceUnique(ctx context.Context) error {
 	for _, s := range t.Sources {
 		w.listed[s] = s.File.NonUnique && t.Recipe.OnError == recipe.Warn
 	}
-	err = t.each(ctx, table, fmt.Sprintf("SELECT file, pos, source, line, %s, %s FROM %s ORDER BY rank, line, file, pos",
-		t.spelledRow(), strings.Join(values, ", "), rows), w.visit)
-	if err = errors.Join(err, w.log.Close()); err != nil {
-		return err
+	err = t.each(ctx, table, fmt.Sprintf("SELECT file, pos, source, line, %s, %s FROM %s JOIN %s USING (source) ORDER BY rank, line, file, pos",
+		t.spelledRow(), strings.Join(values, ", "), rows, t.ranks), w.visit)
+	return w.losers, errors.Join(err, w.log.Close())
+}
+
+func (t *Table) uniqueSuspects(ctx context.Context, table *lake.Table) (lake.RowSet, error) {
+	if t.settled(table) {
+		return nil, nil
 	}
-	return t.Draft.Delete(ctx, w.losers)
+	suspects := lake.RowSet{}
+	for _, names := range t.Recipe.Rules.Uniques {
+		only, err := t.sieve(ctx, table, t.fields(names))
+		if err == nil {
+			err = t.findRepeats(ctx, table, t.fields(names), only, suspects)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return suspects, nil
 }
 
 type uniqueWalk struct {
 	*Table
 	rules  []uniqueRule
 	log    *rules.Writer
+	absent lake.RowSet
+	chosen func(*Source) bool
 	losers lake.RowSet
 	listed map[*Source]bool // its kept rows are among the rejects already
 }
 
 type uniqueRule struct {
 	columns []string
-	claimed []uint64 // a bit for each repeated value, by its rank among them
-}
-
-func (u *uniqueRule) bit(value int64) (word *uint64, mask uint64) {
-	if missing := int(value/64) + 1 - len(u.claimed); missing > 0 {
-		u.claimed = append(u.claimed, make([]uint64, missing)...)
-	}
-	return &u.claimed[value/64], 1 << (value % 64)
+	claimed rules.Bits // repeated values, by their rank among them
 }
 
 // visit takes a row's raw text, then the rank and text of its value for each rule.
-func (w *uniqueWalk) visit(r row) error {
+func (w *uniqueWalk) visit(r *row) error {
+	if w.absent.Has(r.file, r.pos) {
+		return nil
+	}
 	kept, broken := w.Recipe.OnError == recipe.Warn, false
 	for i := range w.rules {
-		if r.null(1 + 2*i) {
+		if r.null(1+2*i) || !w.rules[i].claimed.Has(r.number(1+2*i)) || w.listed[r.source] {
 			continue
 		}
-		if word, mask := w.rules[i].bit(r.number(1 + 2*i)); *word&mask == 0 || w.listed[r.source] {
-			continue
+		if !w.chosen(r.source) {
+			return nil
 		}
 		broken = true
 		b := w.broke(r, rules.Unique, w.rules[i].columns, r.text(2+2*i), r.text(0), "an earlier row has this value")
@@ -85,16 +109,12 @@ func (w *uniqueWalk) visit(r row) error {
 		if w.Redeclared && r.source.Held() {
 			return errors.New("some retained rows break UNIQUE, and they exist nowhere else; " + howToLetGo)
 		}
-		if err := w.Log.Abort(); err != nil {
-			return err
-		}
 		w.losers.Add(r.file, r.pos)
 		return w.reject(r)
 	}
 	for i := range w.rules {
 		if !r.null(1 + 2*i) {
-			word, mask := w.rules[i].bit(r.number(1 + 2*i))
-			*word |= mask
+			w.rules[i].claimed.Set(r.number(1 + 2*i))
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -28,7 +29,22 @@ type Origin struct {
 	Path     string // "" for a whole result
 	Rank     int    // in source order
 	Rejected atomic.Int64
+
+	mu    sync.Mutex
+	lines Bits // that came through a query
 }
+
+// Pass notes the lines of rows that a row-wise query did not drop. Under warn,
+// only those can be kept.
+func (o *Origin) Pass(lines []int64) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, line := range lines {
+		o.lines.Set(line)
+	}
+}
+
+func (o *Origin) passed(line int64) bool { return o.lines.Has(line) }
 
 // Break is one rule that one row breaks.
 type Break struct {
@@ -59,6 +75,7 @@ type ruleAndColumn struct{ rule, column string }
 // Log records the broken rules of one attempt to land a table.
 type Log struct {
 	recipe   *recipe.Recipe
+	files    Files
 	rejects  *lake.Draft
 	waiting  *lake.Draft // rejects whose raw text is still to be read
 	progress *atomic.Int64
@@ -70,12 +87,9 @@ type Log struct {
 }
 
 // NewLog returns a log that writes to rejects, with waiting as scratch space.
-func NewLog(r *recipe.Recipe, rejects, waiting *lake.Draft, progress *atomic.Int64) *Log {
-	return &Log{recipe: r, rejects: rejects, waiting: waiting, progress: progress, counts: map[ruleAndColumn]int64{}}
+func NewLog(r *recipe.Recipe, files Files, rejects, waiting *lake.Draft, progress *atomic.Int64) *Log {
+	return &Log{recipe: r, files: files, rejects: rejects, waiting: waiting, progress: progress, counts: map[ruleAndColumn]int64{}}
 }
-
-// Rejected returns how many rows have been kept out of the table.
-func (l *Log) Rejected() int64 { return l.rejected.Load() }
 
 // Counts returns the broken rules, the most often broken first.
 func (l *Log) Counts() []Count {
@@ -111,7 +125,7 @@ func (l *Log) abortAt(b Break) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.Moot(b.Origin, b.Line) {
-		b.Raw = slices.Clone(b.Raw)
+		b.Raw, b.Value = slices.Clone(b.Raw), strings.Clone(b.Value)
 		l.first.Store(&b)
 	}
 }

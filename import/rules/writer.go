@@ -2,6 +2,7 @@ package rules
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"unicode/utf8"
 
@@ -32,6 +33,7 @@ const (
 type Writer struct {
 	log            *Log
 	whole, lacking rejectBatch
+	raws           *rawFinder // nil unless rejects come in order
 	counts         map[ruleAndColumn]int64
 }
 
@@ -45,6 +47,14 @@ func (l *Log) Writer() *Writer {
 	}
 }
 
+// OrderedWriter is Writer for rejects that come by origin and line. It finds their
+// raw text at once.
+func (l *Log) OrderedWriter(ctx context.Context) *Writer {
+	w := l.Writer()
+	w.raws = &rawFinder{ctx: ctx, files: l.files}
+	return w
+}
+
 // Add records a broken rule. Under abort it is kept for Log.Abort instead.
 func (w *Writer) Add(b Break) error {
 	if w.log.recipe.OnError == recipe.Abort {
@@ -54,14 +64,26 @@ func (w *Writer) Add(b Break) error {
 		return nil
 	}
 	w.counts[ruleAndColumn{b.Rule, b.Column}]++
+	return w.write(b)
+}
+
+func (w *Writer) write(b Break) error {
 	if b.ProvisionalRaw {
-		return w.lacking.add(b)
+		if w.raws == nil {
+			return w.lacking.add(b)
+		}
+		if err := w.raws.complete(&b); err != nil {
+			return err
+		}
 	}
 	return w.whole.add(b)
 }
 
 // Close writes what is left.
 func (w *Writer) Close() error {
+	if w.raws != nil {
+		w.raws.close()
+	}
 	w.log.mu.Lock()
 	for broken, rows := range w.counts {
 		w.log.counts[broken] += rows

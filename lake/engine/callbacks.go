@@ -11,7 +11,6 @@ void landfallScan(void *info, void *chunk);
 void landfallNotTable(void *info);
 void landfallLive(void *info, void *input, void *output);
 void landfallLabel(void *info, void *input, void *output);
-void landfallFilter(void *info, void *input, void *output);
 void landfallRelease(void *cell);
 
 // What package mapping leaves out of duckdb.h.
@@ -108,7 +107,6 @@ func (c *Conn) registerFunctions() error {
 		c.registerTableFunction(notTableFunction, column.Varchar, C.landfallNotTable),
 		c.registerScalarFunction(liveFunction, column.Boolean, C.landfallLive, rowPlace...),
 		c.registerScalarFunction(labelFunction, column.Int64, C.landfallLabel, rowPlace...),
-		c.registerScalarFunction(filterFunction, column.Boolean, C.landfallFilter, column.Int64, column.Uint64),
 		c.registerChunkFunction(),
 	)
 }
@@ -219,14 +217,6 @@ func landfallLive(info, input, output unsafe.Pointer) {
 //export landfallLabel
 func landfallLabel(info, input, output unsafe.Pointer) {
 	serveRows(info, input, output, (*tableFile).label)
-}
-
-//export landfallFilter
-func landfallFilter(pointer, input, output unsafe.Pointer) {
-	info := mapping.FunctionInfo{Ptr: pointer}
-	serve(info, mapping.ScalarFunctionGetExtraInfo(info), mapping.ScalarFunctionSetError, func(db *DB) error {
-		return db.filterRows(mapping.DataChunk{Ptr: input}, mapping.Vector{Ptr: output})
-	})
 }
 
 func serveRows[T any](pointer, input, output unsafe.Pointer, f func(*tableFile, []int64, []T) error) {

@@ -41,7 +41,6 @@ type DB struct {
 	conns    registry[*Conn] // by DuckDB's connection id
 	readers  registry[*registeredReader]
 	tables   registry[[]*tableFile]
-	filters  registry[HashFilter]
 	failures registry[error] // Go errors on their way through DuckDB
 }
 

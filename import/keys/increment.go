@@ -56,7 +56,7 @@ func (t *Table) EndDiffering(ctx context.Context, listing Listing, held *Source,
 // database's types, so that they can be asked for. One that comes back spelled
 // otherwise is ended and fetched, which is safe.
 func (t *Table) findDiffering(ctx context.Context, listing Listing, table *lake.Table) (keys string, err error) {
-	standing := func(id int64) bool { return isCurrent(id) && !t.isHeld(id) }
+	standing := func(id int64) bool { return id != Closed && !t.isHeld(id) }
 	rows, err := t.rows(ctx, table, lake.Selection{Sources: standing})
 	if err != nil {
 		return "", err

@@ -1,0 +1,96 @@
+package keys
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"hash/maphash"
+	"iter"
+	"sync"
+)
+
+// groups finds which of the records with one key comes first, without sorting
+// them. Keys and orders are compared as bytes.
+type groups struct {
+	*spool
+	seed maphash.Seed
+}
+
+// A record is its size and its key's, then the key, then its order.
+const recordHeader = 8
+
+func newGroups(s *spool) *groups { return &groups{spool: s, seed: maphash.MakeSeed()} }
+
+// add takes a record. No other with its key may have the same order.
+func (g *groups) add(worker int, key, order []byte) error {
+	record := make([]byte, 0, 128) // on the stack
+	record = binary.NativeEndian.AppendUint32(record, uint32(recordHeader+len(key)+len(order)))
+	record = binary.NativeEndian.AppendUint32(record, uint32(len(key)))
+	return g.spool.add(worker, maphash.Bytes(g.seed, key), append(append(record, key...), order...))
+}
+
+func recordsIn(chunk []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, order []byte) bool) {
+		for len(chunk) > 0 {
+			size, split := binary.NativeEndian.Uint32(chunk), recordHeader+binary.NativeEndian.Uint32(chunk[4:])
+			if !yield(chunk[recordHeader:split], chunk[split:size]) {
+				return
+			}
+			chunk = chunk[size:]
+		}
+	}
+}
+
+// followers visits the order of each record that is not the first with its key,
+// beside the first one's. It does so on one goroutine at a time.
+func (g *groups) followers(ctx context.Context, visit func(order, first []byte) error) error {
+	var mu sync.Mutex
+	return g.drain(ctx, func() func(bucket) error {
+		firsts := firsts{at: map[string]int{}}
+		var pairs [][2][]byte
+		return func(each bucket) error {
+			clear(firsts.at)
+			if err := each(firsts.offer); err != nil {
+				return err
+			}
+			return each(func(chunk []byte) error {
+				pairs = pairs[:0]
+				for key, order := range recordsIn(chunk) {
+					if first := firsts.orders[firsts.at[string(key)]]; !bytes.Equal(order, first) {
+						pairs = append(pairs, [2][]byte{order, first})
+					}
+				}
+				mu.Lock()
+				defer mu.Unlock()
+				for _, pair := range pairs {
+					if err := visit(pair[0], pair[1]); err != nil {
+						return err
+					}
+				}
+				return nil
+			})
+		}
+	})
+}
+
+// firsts is the least order so far for each key of one bucket.
+type firsts struct {
+	at     map[string]int // in orders
+	orders [][]byte       // their memory serves the next bucket too
+}
+
+func (f *firsts) offer(chunk []byte) error {
+	for key, order := range recordsIn(chunk) {
+		at, seen := f.at[string(key)]
+		if !seen {
+			if at = len(f.at); at == len(f.orders) {
+				f.orders = append(f.orders, nil)
+			}
+			f.at[string(key)] = at
+		}
+		if !seen || bytes.Compare(order, f.orders[at]) < 0 {
+			f.orders[at] = append(f.orders[at][:0], order...)
+		}
+	}
+	return nil
+}
