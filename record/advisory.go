@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -10,8 +11,12 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// advisoryPoll is how often a waiter tries again.
-const advisoryPoll = 25 * time.Millisecond
+const (
+	// advisoryPoll is how often a waiter tries again.
+	advisoryPoll = 25 * time.Millisecond
+	// unlockTimeout is generous, since giving up frees the command's other locks too.
+	unlockTimeout = 10 * time.Second
+)
 
 // advisoryLocks holds PostgreSQL's advisory locks: those with one key are leases,
 // those with two are turns. All are on one connection, so a statement may import
@@ -75,7 +80,7 @@ func (a *advisoryLocks) try(ctx context.Context, pool *sql.DB, key string) (rele
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		if a.session == session {
-			ctx, cancel := context.WithTimeout(context.Background(), rollbackTimeout)
+			ctx, cancel := context.WithTimeout(context.Background(), unlockTimeout)
 			defer cancel()
 			_, _ = a.call(ctx, "pg_advisory_unlock", key)
 		}
@@ -99,5 +104,8 @@ func (a *advisoryLocks) call(ctx context.Context, function, key string) (done bo
 		session.conn.Close()
 		a.session = nil
 	}
-	return done, err
+	if err != nil {
+		return false, cmp.Or(ctx.Err(), err) // the driver may call it a bad connection
+	}
+	return done, nil
 }

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -178,7 +179,7 @@ func start(ctx context.Context, pool *sql.DB, statements string) (*sql.Conn, err
 	}
 	if _, err := conn.ExecContext(ctx, statements); err != nil {
 		discard(conn)
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), err) // the driver may call it a bad connection
 	}
 	return conn, nil
 }

@@ -20,9 +20,7 @@ import (
 	"landfall/spec/servers"
 )
 
-var (
-	kills = flag.Int("kills", 20, "how many commands TestKills kills")
-)
+var kills = flag.Int("kills", 20, "how many commands TestKills kills")
 
 // nightly lands one source in every mode. Running it again only imports.
 const nightly = `

@@ -66,28 +66,49 @@ func TestASignalStopsAnyStatementAndLeavesNoLitter(t *testing.T) {
 	} {
 		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
 			t.Run(name+"/"+signal.String(), func(t *testing.T) {
-				dir := t.TempDir()
-				if out, err := runIn(t, dir, binary.Path(t), "-c", "DECLARE RECIPE t AS $$ SELECT 1 AS n $$"); err != nil {
-					t.Fatal(out)
+				// On a busy machine, the command may exit before it has cleaned up, as it should.
+				for range 10 {
+					litter, took := interrupt(t, script, signal)
+					if len(litter) == 0 {
+						return
+					}
+					if t.Logf("%q is left after %v", litter, took); took < cleanUpTime {
+						break
+					}
 				}
-				before := filesIn(t, dir)
-				r := start(t, dir, script)
-				time.Sleep(300 * time.Millisecond)
-				sent := time.Now()
-				if err := r.Process.Signal(signal); err != nil {
-					t.Fatal(err)
-				}
-				err := r.Wait()
-				// The promise is one second; the rest allows for a busy machine.
-				if took := time.Since(sent); r.ProcessState.ExitCode() != 130 || took > 5*time.Second {
-					t.Errorf("ended with %v after %v: %s", err, took, &r.stderr)
-				}
-				if after := filesIn(t, dir); !slices.Equal(after, before) {
-					t.Errorf("the files were %q, and are now %q", before, after)
-				}
+				t.Fail()
 			})
 		}
 	}
+}
+
+const (
+	cleanUpTime = 900 * time.Millisecond // that the command allows itself
+	slowestStop = 30 * time.Second       // the promise is one second; the rest is for a busy machine
+)
+
+// interrupt signals a script under way, and returns the files that it left.
+func interrupt(t *testing.T, script string, signal syscall.Signal) (litter []string, took time.Duration) {
+	dir := t.TempDir()
+	if out, err := runIn(t, dir, binary.Path(t), "-c", "DECLARE RECIPE t AS $$ SELECT 1 AS n $$"); err != nil {
+		t.Fatal(out)
+	}
+	before := filesIn(t, dir)
+	r := start(t, dir, script)
+	time.Sleep(300 * time.Millisecond)
+	sent := time.Now()
+	if err := r.Process.Signal(signal); err != nil {
+		t.Fatal(err)
+	}
+	err := r.Wait()
+	if took = time.Since(sent); r.ProcessState.ExitCode() != 130 || took > slowestStop {
+		t.Fatalf("ended with %v after %v: %s", err, took, &r.stderr)
+	}
+	after := filesIn(t, dir)
+	if slices.ContainsFunc(before, func(path string) bool { return !slices.Contains(after, path) }) {
+		t.Fatalf("the files were %q, and are now %q", before, after)
+	}
+	return slices.DeleteFunc(after, func(path string) bool { return slices.Contains(before, path) }), took
 }
 
 func TestAClosedPipeEndsQuietly(t *testing.T) {

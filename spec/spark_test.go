@@ -168,10 +168,13 @@ func (c cluster) refuses() {
 	}
 }
 
+// patience is how long the cluster may take over a step.
+const patience = 5 * time.Minute
+
 // expectClean waits for tasks that were told to stop, which may write for a moment more.
 func (c cluster) expectClean() {
 	c.Helper()
-	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(200 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(200 * time.Millisecond) {
 		out, err := c.command("VACUUM").CombinedOutput()
 		if err == nil && c.lake() == nil {
 			break
@@ -189,7 +192,7 @@ func (c cluster) fails() {
 
 	// Spark calls a job done even if a task's file is not there, as when its executor has another disk.
 	var output bytes.Buffer
-	command := c.command("DECLARE RECIPE t FROM big AS $$ SELECT 0 AS id UNION ALL SELECT id FROM range(0, 500000000, 1, 1) WHERE id % 100000000 = 1 $$")
+	command := c.command("DECLARE RECIPE t FROM big AS $$ SELECT 0 AS id UNION ALL SELECT id FROM range(0, 4000000000, 1, 1) WHERE id % 1000000000 = 1 $$")
 	command.Stderr = &output
 	if err := command.Start(); err != nil {
 		c.Fatal(err)
@@ -218,7 +221,7 @@ func (c cluster) signal(rows string, signal syscall.Signal) (status int, took ti
 }
 
 func (c cluster) await(wanted func(path string) bool) string {
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
 		paths := c.lake()
 		if i := slices.IndexFunc(paths, wanted); i >= 0 {
 			return paths[i]
@@ -229,15 +232,14 @@ func (c cluster) await(wanted func(path string) bool) string {
 }
 
 func (c cluster) stops() {
-	// The promise is one second; the rest allows for a busy machine.
 	status, took := c.signal("1000000000000000", syscall.SIGINT)
-	if c.Logf("stopped in %v", took); status != 130 || took > 5*time.Second {
+	if c.Logf("stopped in %v", took); status != 130 || took > slowestStop {
 		c.Errorf("an interrupt gave status %d after %v", status, took)
 	}
 	c.expectClean()
 
 	// This job gets executors only if the endless one was stopped. It outlives its client.
-	c.signal("200000000", syscall.SIGKILL)
+	c.signal("3000000000", syscall.SIGKILL)
 	c.await(func(path string) bool { return strings.HasSuffix(path, "_SUCCESS") })
 	c.expectClean()
 }

@@ -18,7 +18,7 @@ import (
 	"landfall/spec/binary"
 )
 
-const patience = 20 * time.Second
+const patience = 2 * time.Minute
 
 // A user sits at the built command, through a pseudo-terminal.
 type user struct {

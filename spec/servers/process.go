@@ -67,20 +67,6 @@ func find(name, dirs string) (string, error) {
 	return "", fmt.Errorf("%s %w", name, errMissing)
 }
 
-// freePorts returns n different ports that nothing listens on.
-func freePorts(n int) ([]string, error) {
-	ports := make([]string, n)
-	for i := range ports {
-		listener, err := net.Listen("tcp", loopback+":0")
-		if err != nil {
-			return nil, err
-		}
-		defer listener.Close()
-		ports[i] = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	}
-	return ports, nil
-}
-
 // process is a server to be run in a directory of its own.
 type process struct {
 	program string
@@ -95,8 +81,12 @@ func newProcess(name, dirs string, ports int) (p *process, err error) {
 	if p.program, err = find(name, dirs); err != nil {
 		return nil, err
 	}
-	if p.ports, err = freePorts(ports); err != nil {
-		return nil, err
+	for range ports {
+		port, err := claimPort()
+		if err != nil {
+			return nil, err
+		}
+		p.ports = append(p.ports, port)
 	}
 	p.dir, err = os.MkdirTemp("", "landfall-"+name)
 	return p, err
