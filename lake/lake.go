@@ -4,7 +4,7 @@
 // deleted, and reads a [Table] through [Lease.Select]. To change one it takes the
 // table's [Lake.Turn], writes and deletes rows in a [Draft], finishes the draft
 // and passes it to [Lake.Commit]. Until then nobody else sees any of it.
-// docs/storage.md states the invariants.
+// SPEC.md states the invariants, and docs/storage.md the order of writes.
 package lake
 
 import (
@@ -30,6 +30,14 @@ type Options struct {
 	InterceptRecord func(operation string) error
 }
 
+// Check refuses URLs that no workspace could have. It opens nothing.
+func (o Options) Check() error {
+	if err := checkLocation(o.LakeURL); err != nil || o.RecordURL == "" {
+		return err
+	}
+	return record.CheckURL(o.RecordURL)
+}
+
 // Lake is an open workspace. It is safe for concurrent use.
 type Lake struct {
 	workspace string
@@ -44,6 +52,9 @@ type Lake struct {
 
 // Open opens a workspace, which need not exist: it is created at the first write.
 func Open(ctx context.Context, o Options) (*Lake, error) {
+	if err := o.Check(); err != nil {
+		return nil, err
+	}
 	workspace, err := realPath(o.Workspace)
 	if err != nil {
 		return nil, fmt.Errorf("open the workspace %s: %w", o.Workspace, err)

@@ -25,7 +25,7 @@ const (
 	// cacheBytes bounds the local copies of a remote lake's files, beyond those in use.
 	cacheBytes = 4 << 30
 	// moveNoticeWait bounds what a reader of a moved workspace spends on telling the catalog.
-	moveNoticeWait = 50 * time.Millisecond
+	moveNoticeWait = time.Second
 )
 
 // place is where the data is.
@@ -104,17 +104,22 @@ func (l *Lake) chooseLocation(asked string, remembered place) (string, error) {
 	return "", fmt.Errorf("the workspace's data is in %s, which is not there; to share a workspace between machines, create it with --lake", location)
 }
 
-func (l *Lake) parseLocation(asked string) (location string, err error) {
-	dir := strings.TrimPrefix(asked, "file://")
-	switch _, parameters, _ := strings.Cut(asked, "?"); {
-	case bucket.IsURL(asked) && (strings.Contains(parameters, "@") || strings.Contains(parameters, "%40")):
-		return "", errors.New("--lake must not contain a password; use the store's environment variables")
-	case bucket.IsURL(asked):
-		return asked, nil
-	case strings.Contains(dir, "://"):
-		return "", errors.New("--lake takes an s3://, gs:// or azblob:// URL, or a directory")
+func checkLocation(location string) error {
+	switch _, parameters, _ := strings.Cut(location, "?"); {
+	case bucket.IsURL(location) && (strings.Contains(parameters, "@") || strings.Contains(parameters, "%40")):
+		return errors.New("--lake must not contain a password; use the store's environment variables")
+	case !bucket.IsURL(location) && strings.Contains(strings.TrimPrefix(location, "file://"), "://"):
+		return errors.New("--lake takes an s3://, gs:// or azblob:// URL, or a directory")
 	}
-	if dir, err = realPath(cmp.Or(dir, l.ownDir())); err != nil || l.record.Shared() {
+	return nil
+}
+
+func (l *Lake) parseLocation(asked string) (string, error) {
+	if bucket.IsURL(asked) {
+		return asked, nil
+	}
+	dir, err := realPath(cmp.Or(strings.TrimPrefix(asked, "file://"), l.ownDir()))
+	if err != nil || l.record.Shared() {
 		return dir, err
 	}
 	if asked == "" || dir == l.ownDir() {

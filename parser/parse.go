@@ -3,12 +3,6 @@ package parser
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
-)
-
-const (
-	maxDepth  = 128       // of brackets
-	maxTokens = 1_000_000 // DuckDB's parser takes about 3 KB for each, outside any memory budget
 )
 
 // Parse reads one statement. Its errors are of type *Error.
@@ -57,39 +51,6 @@ func newCursor(text string) (*cursor, error) {
 		return nil, errorAt(tokens[n-1].Start, "close it with "+awaitedBy(tokens), "unterminated %s", what[tokens[n-1].Kind])
 	}
 	return &cursor{text: text, tokens: tokens}, checkLimits(tokens, 0)
-}
-
-func checkBytes(text string) error {
-	if len(text) > MaxStatement {
-		return errTooLong()
-	}
-	for i, r := range text {
-		if r == 0 {
-			return errorAt(i, "save the script as UTF-8 text", "the statement holds a NUL byte")
-		}
-		if r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)) {
-			return errorAt(i, "save the script as UTF-8 text", "the statement holds bytes that are not UTF-8")
-		}
-	}
-	return nil
-}
-
-// checkLimits refuses tokens that are too many or nest too deep. Their text starts at offset.
-func checkLimits(tokens []Token, offset int) error {
-	if len(tokens) > maxTokens {
-		return errorAt(-1, tooLongHint, "the statement has more than the limit of 1,000,000 words and symbols")
-	}
-	depth := 0
-	for _, t := range tokens {
-		if t.Is(")", "]", "}") {
-			depth = max(depth-1, 0)
-		} else if t.Is("(", "[", "{") {
-			if depth++; depth > maxDepth {
-				return errorAt(offset+t.Start, "", "brackets nest past the limit of %d levels", maxDepth)
-			}
-		}
-	}
-	return nil
 }
 
 // statement returns nil for what is not one of Landfall's own statements.

@@ -8,9 +8,6 @@ import (
 	"strings"
 )
 
-// MaxStatement is the size of the longest statement, in bytes.
-const MaxStatement = 16 << 20
-
 const byteOrderMark = "\uFEFF"
 
 // Piece is one statement of a script, or one dot command.
@@ -31,9 +28,9 @@ type Script struct {
 	opener  string // text that puts the scanner in the quote or comment that pending ends in
 }
 
-// NewScript reads a script whose first line has the given number.
-func NewScript(r io.Reader, line int) *Script {
-	return &Script{in: bufio.NewReaderSize(r, 64<<10), line: line}
+// NewScript reads a script from its first line.
+func NewScript(r io.Reader) *Script {
+	return &Script{in: bufio.NewReaderSize(r, 64<<10), line: 1}
 }
 
 // Next returns the next statement, or io.EOF. The last one needs no semicolon,
@@ -113,19 +110,13 @@ func (s *Script) readChunk(command bool) error {
 		}
 		s.pending = append(s.pending, buffered...)
 		_, _ = s.in.Discard(len(buffered)) // just peeked
-		if len(s.pending) > MaxStatement {
+		if len(s.pending) > maxStatement {
 			return errTooLong()
 		}
 		if stop >= 0 {
 			return nil
 		}
 	}
-}
-
-const tooLongHint = "put the data in a file and read that"
-
-func errTooLong() error {
-	return errorAt(-1, tooLongHint, "the statement is longer than the limit of %d MB", MaxStatement>>20)
 }
 
 // scanChunk scans what was read after from, and reports whether it ends a statement.
@@ -211,7 +202,7 @@ func (s *Script) take(less int) Piece {
 // Unfinished returns "" if text is whole statements and dot commands.
 // Otherwise it returns what the text awaits: ', ", a $tag$, */, ) or ;.
 func Unfinished(text string) string {
-	script := NewScript(strings.NewReader(text), 1)
+	script := NewScript(strings.NewReader(text))
 	for {
 		piece, err := script.Next()
 		if err != nil {

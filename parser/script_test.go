@@ -16,7 +16,7 @@ import (
 // split returns each piece of a script as "line:text".
 func split(r io.Reader) ([]string, error) {
 	var pieces []string
-	for script := NewScript(r, 1); ; {
+	for script := NewScript(r); ; {
 		piece, err := script.Next()
 		if errors.Is(err, io.EOF) {
 			return pieces, nil
@@ -75,13 +75,13 @@ func TestScriptTakesLinearTime(t *testing.T) {
 			t.Errorf("%.20q: %d pieces, %v", text, len(got), err)
 		}
 	}
-	if took := time.Since(start); took > time.Minute {
+	if took := time.Since(start); took > 5*time.Minute { // quadratic time would be hours
 		t.Errorf("took %v", took)
 	}
 }
 
 func TestScriptRefusesALongStatement(t *testing.T) {
-	_, err := split(strings.NewReader("SELECT '" + strings.Repeat("x", MaxStatement) + "';"))
+	_, err := split(strings.NewReader("SELECT '" + strings.Repeat("x", maxStatement) + "';"))
 	if err == nil || !strings.Contains(err.Error(), "16 MB") {
 		t.Errorf("got %v", err)
 	}

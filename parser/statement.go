@@ -1,6 +1,6 @@
 // Package parser turns the text of a script into typed statements.
 //
-//	script := parser.NewScript(os.Stdin, 1)
+//	script := parser.NewScript(os.Stdin)
 //	piece, err := script.Next()
 //	statement, err := parser.Parse(piece.Text)
 //

@@ -39,38 +39,6 @@ const (
 	CommittedLightly = "committed lightly"
 )
 
-// access is what a transaction may do.
-type access int
-
-const (
-	read access = iota
-	write
-	writeLightly
-)
-
-// backend is what differs between SQLite and PostgreSQL.
-type backend interface {
-	// open returns nil if the record does not exist.
-	open(ctx context.Context) (*sql.DB, error)
-	// create runs fill on a database that others see only once fill has committed.
-	create(ctx context.Context, fill func(*sql.DB) error) error
-	// begin starts a transaction. Writers wait for each other; readers for nobody.
-	begin(ctx context.Context, pool *sql.DB, a access) (*sql.Conn, error)
-	// adapt readies a statement, written with ? for parameters, for the driver.
-	adapt(ctx context.Context, statement string) (context.Context, string)
-	// columnType spells a portable type.
-	columnType(t ColumnType) string
-	// format returns the stored format's version, or 0 for an empty database.
-	format(tx *Tx) (int, error)
-	saveFormat(tx *Tx, format int) error
-	// instance tells this database from copies of it.
-	instance(tx *Tx) (string, error)
-
-	turn(ctx context.Context, pool *sql.DB, key uint64) (release func(), err error)
-	lease(ctx context.Context, pool *sql.DB, key uint64) (release func(), err error)
-	leases(tx *Tx) ([]uint64, error)
-}
-
 // DB is an open record. It is safe for concurrent use.
 type DB struct {
 	options Options
@@ -193,3 +161,6 @@ func (db *DB) intercept(operation string) error {
 	}
 	return db.options.Intercept(operation)
 }
+
+// Instance returns text that is the same after the record has moved, and differs in a copy of it.
+func (tx *Tx) Instance() (string, error) { return tx.db.backend.instance(tx) }

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"net/url"
 	"os"
@@ -16,6 +15,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
+
+	"landfall/record/durable"
 )
 
 // urlFile is where a workspace remembers its PostgreSQL record.
@@ -35,32 +36,10 @@ type postgres struct {
 	advisoryLocks
 }
 
-// chooseBackend reconciles the URL asked for with what the workspace remembers.
-func chooseBackend(o Options) (backend, error) {
-	local := sqlite{o.Workspace}
-	path := filepath.Join(o.Workspace, urlFile)
-	content, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("open the workspace: %w", err)
-	}
-	remembered := strings.TrimSpace(string(content))
-	if o.URL == "" {
-		o.URL = remembered
-	}
-	if o.URL == "" {
-		return local, nil
-	}
-	config, err := parsePostgresURL(o.URL)
-	if err != nil {
-		return nil, err
-	}
-	if remembered != "" && remembered != o.URL {
-		return nil, fmt.Errorf("the workspace already has another record, named in %s; leave out --record, or use a new workspace", path)
-	}
-	if exists, _ := local.exists(); exists {
-		return nil, fmt.Errorf("the workspace already has its record in %s; leave out --record, or use a new workspace", local.path())
-	}
-	return &postgres{workspace: o.Workspace, url: o.URL, remembered: remembered != "", config: config}, nil
+// CheckURL refuses what cannot be Options.URL.
+func CheckURL(text string) error {
+	_, err := parsePostgresURL(text)
+	return err
 }
 
 // parsePostgresURL never repeats text that may hold a password.
@@ -117,7 +96,7 @@ func (p *postgres) remember() error {
 	if err := os.WriteFile(unfinished, []byte(p.url+"\n"), 0o666); err != nil {
 		return err
 	}
-	return install(unfinished, path)
+	return durable.Rename(unfinished, path)
 }
 
 func (p *postgres) create(_ context.Context, fill func(*sql.DB) error) error {
@@ -146,8 +125,8 @@ func (*postgres) adapt(ctx context.Context, statement string) (context.Context, 
 	return ctx, numbered.String()
 }
 
-func (*postgres) columnType(t ColumnType) string {
-	return [...]string{Integer: "BIGINT", Text: "VARCHAR", Boolean: "BOOLEAN", UUID: "UUID", Timestamp: "TIMESTAMPTZ", Bytes: "BYTEA"}[t]
+func (*postgres) typeName(t columnType) string {
+	return [...]string{intType: "BIGINT", textType: "VARCHAR", boolType: "BOOLEAN", uuidType: "UUID", timeType: "TIMESTAMPTZ", bytesType: "BYTEA"}[t]
 }
 
 func (*postgres) format(tx *Tx) (format int, err error) {

@@ -13,25 +13,25 @@ var migrations = [...]func(*Tx) error{createTables}
 // Format is the version of the stored format that this build reads and writes.
 const Format = len(migrations)
 
-// ColumnType is a type that each database spells in its own way.
-type ColumnType int
+// columnType is a type that each database spells in its own way.
+type columnType int
 
 // The portable column types.
 const (
-	Integer ColumnType = iota
-	Text
-	Boolean
-	UUID
-	Timestamp
-	Bytes
+	intType columnType = iota
+	textType
+	boolType
+	uuidType
+	timeType
+	bytesType
 )
 
 // Define runs CREATE statements in which {int}, {text}, {bool}, {uuid}, {time}
 // and {bytes} stand for the portable column types.
 func (tx *Tx) Define(statements string) error {
 	var pairs []string
-	for t, name := range []string{Integer: "{int}", Text: "{text}", Boolean: "{bool}", UUID: "{uuid}", Timestamp: "{time}", Bytes: "{bytes}"} {
-		pairs = append(pairs, name, tx.db.backend.columnType(ColumnType(t)))
+	for t, name := range []string{intType: "{int}", textType: "{text}", boolType: "{bool}", uuidType: "{uuid}", timeType: "{time}", bytesType: "{bytes}"} {
+		pairs = append(pairs, name, tx.db.backend.typeName(columnType(t)))
 	}
 	return tx.Exec(strings.NewReplacer(pairs...).Replace(statements))
 }
@@ -109,34 +109,6 @@ func (tx *Tx) format() (int, error) {
 	}
 	return format, err
 }
-
-// Setting returns a value that is kept for the whole workspace, or "".
-func (tx *Tx) Setting(name string) (value string, err error) {
-	err = tx.Query("SELECT value FROM landfall_setting WHERE name = ?", name).Scan(&value)
-	return value, err
-}
-
-// SaveSetting keeps a value for the whole workspace.
-func (tx *Tx) SaveSetting(name, value string) error {
-	return tx.Exec("INSERT INTO landfall_setting VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value", name, value)
-}
-
-// Settings returns the settings whose names start with prefix, by whole name.
-func (tx *Tx) Settings(prefix string) (map[string]string, error) {
-	settings := map[string]string{}
-	var name, value string
-	err := tx.Query(fmt.Sprintf("SELECT name, value FROM landfall_setting WHERE substr(name, 1, %d) = ?", len(prefix)), prefix).
-		Each(func() { settings[name] = value }, &name, &value)
-	return settings, err
-}
-
-// DropSetting forgets a setting, if it is there.
-func (tx *Tx) DropSetting(name string) error {
-	return tx.Exec("DELETE FROM landfall_setting WHERE name = ?", name)
-}
-
-// Instance returns text that is the same after the record has moved, and differs in a copy of it.
-func (tx *Tx) Instance() (string, error) { return tx.db.backend.instance(tx) }
 
 // next returns a number from 1 up that the counter has never given before.
 func (tx *Tx) next(counter string) (id int64, err error) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/mattn/go-sqlite3"
 
+	"landfall/record/durable"
 	"landfall/record/flock"
 )
 
@@ -81,36 +82,13 @@ func (s sqlite) create(ctx context.Context, fill func(*sql.DB) error) error {
 		return err
 	}
 	removeSQLite(s.path()) // the log of a deleted record must not be replayed into this one
-	return install(unfinished, s.path())
+	return durable.Rename(unfinished, s.path())
 }
 
 func removeSQLite(path string) {
 	for _, suffix := range []string{"", "-journal", "-wal", "-shm"} {
 		os.Remove(path + suffix)
 	}
-}
-
-// install durably gives a finished file its name in the workspace.
-func install(finished, path string) error {
-	if err := Sync(finished); err != nil {
-		return err
-	}
-	if err := os.Rename(finished, path); err != nil {
-		return err
-	}
-	workspace := filepath.Dir(path)
-	_ = Sync(filepath.Dir(workspace)) // which we may have no right to read
-	return Sync(workspace)
-}
-
-// Sync waits until a file's content, or a directory's entries, are on disk.
-func Sync(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return file.Sync()
 }
 
 func (sqlite) begin(ctx context.Context, pool *sql.DB, a access) (*sql.Conn, error) {
@@ -137,8 +115,8 @@ func (sqlite) adapt(ctx context.Context, statement string) (context.Context, str
 	return context.WithoutCancel(ctx), statement
 }
 
-func (sqlite) columnType(t ColumnType) string {
-	return [...]string{Integer: "BIGINT", Text: "VARCHAR", Boolean: "BIGINT", UUID: "VARCHAR", Timestamp: "VARCHAR", Bytes: "BLOB"}[t]
+func (sqlite) typeName(t columnType) string {
+	return [...]string{intType: "BIGINT", textType: "VARCHAR", boolType: "BIGINT", uuidType: "VARCHAR", timeType: "VARCHAR", bytesType: "BLOB"}[t]
 }
 
 func (sqlite) format(tx *Tx) (format int, err error) {

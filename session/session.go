@@ -1,6 +1,6 @@
 // Package session runs statements against one workspace.
 //
-//	s, err := session.Open(ctx, session.Options{Workspace: ".landfall", Format: "csv", Stdout: os.Stdout, Stderr: os.Stderr})
+//	s, err := session.Open(ctx, session.Options{Options: lake.Options{Workspace: ".landfall"}, Format: "csv", Stdout: os.Stdout, Stderr: os.Stderr})
 //	defer s.Close()
 //	if err := s.Run(ctx, "IMPORT ALL", 1); err != nil {
 //		session.Report(os.Stderr, err)
@@ -32,13 +32,12 @@ const (
 
 // Options says where a Session keeps its data and writes its output.
 type Options struct {
-	Workspace          string // a directory, made at the first write
-	RecordURL, LakeURL string // "" for what the workspace remembers, else inside it
-	Format             string // one of output.Formats
-	Memory             int64  // bytes; 0 for the default
-	Threads            int    // 0 for one per core
-	Stdout             io.Writer
-	Stderr             io.Writer // for outcomes and notices
+	lake.Options
+	Format  string // one of output.Formats
+	Memory  int64  // bytes; 0 for the default
+	Threads int    // 0 for one per core
+	Stdout  io.Writer
+	Stderr  io.Writer // for outcomes and notices
 }
 
 // Session holds what lasts from one statement to the next. It runs one at a time.
@@ -63,7 +62,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, err := lake.Open(ctx, lake.Options{Workspace: options.Workspace, RecordURL: options.RecordURL, LakeURL: options.LakeURL})
+	l, err := lake.Open(ctx, options.Options)
 	if err != nil {
 		return nil, err
 	}

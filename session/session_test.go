@@ -11,11 +11,14 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"landfall/lake"
+	"landfall/spec/seed"
 )
 
 func open(t *testing.T, workspace string) *Session {
 	t.Helper()
-	s, err := Open(t.Context(), Options{Workspace: workspace, Format: "csv", Stdout: io.Discard, Stderr: io.Discard})
+	s, err := Open(t.Context(), Options{Options: lake.Options{Workspace: workspace}, Format: "csv", Stdout: io.Discard, Stderr: io.Discard})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,6 +78,22 @@ func TestASessionGoesOnAfterAnInterrupt(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	gives(t, s, "FROM mine UNION ALL FROM t", "[[1] [1]]")
+}
+
+func TestViewsRecoverFromAnInterruptAtAnyMoment(t *testing.T) {
+	s, random := open(t, t.TempDir()), seed.Random(t)
+	run(t, s, "DECLARE DATASET d", "DECLARE RECIPE t AS $$ SELECT 1 AS a $$", "DECLARE RECIPE d.t AS $$ SELECT 2 AS a $$")
+	statements := []string{"FROM t", "FROM d.t, main.t", "SHOW ALL TABLES", "DROP VIEW IF EXISTS t", "FROM record.tables", "SELECT 1"}
+	for range 100 {
+		inUse := random.IntN(2)
+		run(t, s, "USE "+[]string{"main", "d"}[inUse])
+		ctx, cancel := context.WithTimeout(t.Context(), time.Duration(random.Int64N(int64(3*time.Millisecond))))
+		err := s.Run(ctx, statements[random.IntN(len(statements))], 1)
+		if cancel(); err != nil && !errors.Is(err, context.DeadlineExceeded) {
+			t.Fatal(err)
+		}
+		gives(t, s, "FROM t", fmt.Sprintf("[[%d]]", 1+inUse))
+	}
 }
 
 func TestOnlyTheTablesThatAStatementReadsMatter(t *testing.T) {

@@ -77,7 +77,7 @@ func (b block) run(t *testing.T, dir string) {
 }
 
 func (b block) parse(t *testing.T) {
-	for script := parser.NewScript(strings.NewReader(b.text), b.line+1); ; {
+	for script := parser.NewScript(strings.NewReader(b.text)); ; {
 		piece, err := script.Next()
 		if errors.Is(err, io.EOF) {
 			return
@@ -86,7 +86,7 @@ func (b block) parse(t *testing.T) {
 			_, err = parser.Parse(piece.Text)
 		}
 		if err != nil {
-			t.Fatalf("line %d: %v", piece.Line, err)
+			t.Fatalf("line %d: %v", b.line+piece.Line, err)
 		}
 	}
 }

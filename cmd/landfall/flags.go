@@ -64,7 +64,8 @@ type command struct {
 type script struct{ sql, path string }
 
 func parseFlags(args []string) (*command, error) {
-	c := &command{options: session.Options{Workspace: defaultWorkspace, Format: "table"}}
+	c := &command{options: session.Options{Format: "table"}}
+	c.options.Workspace = defaultWorkspace
 	flags := pflag.NewFlagSet("landfall", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.FuncP("command", "c", "", func(sql string) error {
@@ -80,6 +81,10 @@ func parseFlags(args []string) (*command, error) {
 	flags.BoolVarP(&c.help, "help", "h", false, "")
 	flags.BoolVar(&c.version, "version", false, "")
 	if err := flags.Parse(args); err != nil {
+		return nil, err
+	}
+	// Not as the flags are parsed, since pflag's message would repeat a password.
+	if err := c.options.Check(); err != nil {
 		return nil, err
 	}
 	if flags.NArg() > 1 {

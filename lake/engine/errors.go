@@ -47,5 +47,16 @@ func (db *DB) decodeError(message string) error {
 	if err != nil {
 		offset = -1
 	}
-	return &Error{Message: report.Type + " Error: " + strings.TrimSpace(report.Message), Offset: offset}
+	return &Error{Message: report.Type + " Error: " + abridge(strings.TrimSpace(report.Message)), Offset: offset}
+}
+
+// abridge cuts short a list of a function's overloads, of which + has dozens.
+func abridge(message string) string {
+	const heading, shown = "Candidate functions:\n", 5
+	cause, list, _ := strings.Cut(message, heading)
+	candidates := strings.Split(list, "\n")
+	if len(candidates) <= shown+1 {
+		return message
+	}
+	return fmt.Sprintf("%s%s%s\n\tand %d more", cause, heading, strings.Join(candidates[:shown], "\n"), len(candidates)-shown)
 }

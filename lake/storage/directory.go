@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"landfall/record"
+	"landfall/record/durable"
 	"landfall/record/flock"
 )
 
@@ -30,15 +30,15 @@ func (d Directory) Sync(ctx context.Context, name string) error {
 		return err
 	}
 	if !strings.HasSuffix(name, "/") {
-		return record.Sync(d.local(name))
+		return durable.Sync(d.local(name))
 	}
 	for dir := path.Clean(name); dir != "."; dir = path.Dir(dir) {
-		if err := record.Sync(d.local(dir)); err != nil {
+		if err := durable.Sync(d.local(dir)); err != nil {
 			return err
 		}
 	}
-	_ = record.Sync(d.local("..")) // which we may have no right to read
-	return record.Sync(string(d))
+	_ = durable.Sync(d.local("..")) // which we may have no right to read
+	return durable.Sync(string(d))
 }
 
 // Fetch implements Store.
@@ -117,7 +117,7 @@ func (d Directory) Claim(ctx context.Context, owner string) (string, error) {
 	if err := os.WriteFile(d.local(OwnerFile), []byte(owner), 0o666); err != nil {
 		return "", err
 	}
-	return owner, record.Sync(d.local(OwnerFile))
+	return owner, durable.Sync(d.local(OwnerFile))
 }
 
 // Close implements Store.

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"landfall/lake/bucket"
-	"landfall/record"
+	"landfall/record/durable"
 )
 
 // Remote is a Store in a bucket. Files are written and read on the local disk:
@@ -134,7 +134,7 @@ func (r *Remote) download(ctx context.Context, name, local string) error {
 // keep adds a file to the cache and trims it. A failure costs only a download.
 func (r *Remote) keep(local, name string) {
 	// Without the sync, a power cut could leave a file with its seal and not its content.
-	if os.MkdirAll(r.cache.Dir, 0o777) != nil || record.Sync(local) != nil || os.Link(local, r.cached(name)) != nil {
+	if os.MkdirAll(r.cache.Dir, 0o777) != nil || durable.Sync(local) != nil || os.Link(local, r.cached(name)) != nil {
 		return
 	}
 	type entry struct {

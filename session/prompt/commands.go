@@ -6,14 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"unicode"
 
-	"landfall/parser"
 	"landfall/session/output"
 	"landfall/session/prompt/chart"
-	"landfall/session/prompt/syntax"
 )
 
 // deepestRead stops a script that reads itself.
@@ -109,35 +106,6 @@ func splitWords(line string) (words []string, err error) {
 	return words, nil
 }
 
-// completeCommand returns the word that ends line, and what could replace it.
-func completeCommand(c syntax.Completer, line string) (typed string, candidates []string) {
-	typed = line[strings.LastIndexAny(line, " \t'")+1:]
-	before := strings.Fields(strings.TrimRight(strings.TrimSuffix(line, typed), "'"))
-	if len(before) == 0 {
-		return typed, syntax.Matching(typed, commandNames())
-	}
-	var words []string
-	switch name := strings.ToLower(before[0]); {
-	case name == ".read":
-		return typed, syntax.Paths("", typed)
-	case name == ".draft" && len(before) > 1:
-		return typed, c.SourcePaths(strings.Trim(before[1], `"`), typed)
-	case name == ".draft":
-		words = c.Sources()
-	case name == ".schema":
-		words = c.Tables()
-	case name == ".help":
-		words = topicNames()
-	case name == ".mode":
-		words = output.Formats
-	case name == ".chart":
-		words = []string{string(chart.Bars), string(chart.Line)}
-	case name == ".pager" || name == ".timer":
-		words = []string{"on", "off"}
-	}
-	return typed, syntax.Matching(typed, words)
-}
-
 func (sh *Shell) mode(_ context.Context, args []string) error {
 	if len(args) == 0 {
 		return sh.print(sh.session.Printer().Format() + "\n")
@@ -180,41 +148,6 @@ func (sh *Shell) read(ctx context.Context, args []string) error {
 	sh.depth++
 	defer func() { sh.depth-- }()
 	return sh.runAll(ctx, file)
-}
-
-// edit runs what the user's editor saves. Text that is unchanged or unfinished
-// waits at the prompt instead.
-func (sh *Shell) edit(ctx context.Context, _ []string) error {
-	text, err := editExternally(sh.last)
-	switch {
-	case err != nil:
-		return err
-	case text == sh.last, sh.editor != nil && parser.Unfinished(text) != "":
-		sh.pending = text
-		return nil
-	}
-	sh.remember(text)
-	return sh.runAll(ctx, strings.NewReader(text))
-}
-
-func editExternally(text string) (string, error) {
-	file, err := os.CreateTemp("", "landfall-*.sql")
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(file.Name())
-	_, err = fmt.Fprintln(file, text)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return "", err
-	}
-	program := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-	editor := exec.Command("/bin/sh", "-c", program+` "$0"`, file.Name())
-	editor.Stdin, editor.Stdout, editor.Stderr = os.Stdin, terminal(), os.Stderr
-	if err := editor.Run(); err != nil {
-		return "", fmt.Errorf("the editor %s failed with %w; set EDITOR to choose another", program, err)
-	}
-	edited, err := os.ReadFile(file.Name())
-	return strings.TrimSpace(string(edited)), err
 }
 
 func (sh *Shell) chart(_ context.Context, args []string) error {

@@ -11,6 +11,7 @@ import (
 	"testing/fstest"
 	"time"
 
+	"landfall/lake"
 	"landfall/record"
 	"landfall/session"
 	"landfall/session/output"
@@ -89,7 +90,7 @@ func TestHelpExamplesRun(t *testing.T) {
 			t.Errorf("too wide: %s", line)
 		}
 	}
-	s, err := session.Open(t.Context(), session.Options{Workspace: "w", Format: "csv", Stdout: io.Discard, Stderr: io.Discard})
+	s, err := session.Open(t.Context(), session.Options{Options: lake.Options{Workspace: "w"}, Format: "csv", Stdout: io.Discard, Stderr: io.Discard})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -83,7 +83,7 @@ func (sh *Shell) report(err error) error {
 }
 
 func (sh *Shell) runAll(ctx context.Context, r io.Reader) error {
-	script := parser.NewScript(r, 1)
+	script := parser.NewScript(r)
 	for ctx.Err() == nil {
 		piece, err := script.Next()
 		switch {

@@ -1,0 +1,68 @@
+package prompt
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"landfall/lake/column"
+	"landfall/parser"
+	"landfall/record"
+	"landfall/session"
+	"landfall/session/prompt/syntax"
+)
+
+func (sh *Shell) draft(ctx context.Context, args []string) error {
+	catalog, err := sh.session.Catalog(ctx)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(catalog.Sources, func(s record.Source) bool { return strings.EqualFold(s.Name, args[0]) })
+	if at < 0 {
+		return unknown("source", args[0], syntax.Completer{Catalog: &catalog}.Sources(), "declare it first, as .help source shows")
+	}
+	source, input := catalog.Sources[at], column.QuoteText(args[1])
+	if source.Type == "relational_db" || source.Type == "spark" {
+		input = args[1] // a table's name, in the source's own dialect
+	}
+	from, query := parser.Quote(source.Name), parser.DollarQuote(" SELECT * FROM "+input+" ")
+
+	var columns []column.Field
+	err = sh.withBar(func() (err error) {
+		columns, err = sh.session.Describe(ctx, "PROBE "+from+" AS "+query)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	sh.last = fmt.Sprintf("DECLARE RECIPE %s (\n  %s\n)\nFROM %s\nAS %s;",
+		parser.Quote(draftName(args[1], source.Name, catalog.Tables)), strings.Join(columnLines(columns), ",\n  "), from, query)
+	sh.remember(sh.last)
+	if err := sh.printSQL(sh.last + "\n"); err != nil || sh.editor == nil {
+		return err
+	}
+	sh.note("Press Up to change or run it, or use .edit.")
+	return nil
+}
+
+// draftName takes a table's name from the last words in a glob. It avoids the
+// names in use, since running the draft would replace that table.
+func draftName(glob, fallback string, tables []session.Table) string {
+	name := fallback
+	for part := range strings.SplitSeq(glob, "/") {
+		part = strings.TrimSuffix(strings.TrimSuffix(part, ".gz"), ".zst")
+		stem, _, _ := strings.Cut(strings.TrimSuffix(part, path.Ext(part)), "*")
+		words := strings.FieldsFunc(stem, func(r rune) bool { return !unicode.IsLetter(r) })
+		if len(words) > 0 && !strings.Contains(part, "=") {
+			name = strings.ToLower(strings.Join(words, "_"))
+		}
+	}
+	free := name
+	for n := 2; slices.ContainsFunc(tables, func(t session.Table) bool { return strings.EqualFold(t.Name, free) }); n++ {
+		free = fmt.Sprintf("%s_%d", name, n)
+	}
+	return free
+}
