@@ -166,7 +166,7 @@ func (c *Converter) convertBytes(cells *Cells, b *column.Buffer) {
 		text, form := cells.Text(row), cells.Form(row)
 		isSource := form == Plain && c.target.Declared // the text spells a value, rather than being one
 		switch {
-		case span.IsNull() || isSource && spellsNull(trim(text)):
+		case span.IsNull() || isSource && spellsNull(Trim(text)):
 			b.AppendNull()
 		case c.target.Type.Kind == column.Blob:
 			b.Data = appendBlob(b.Data, text)
@@ -206,7 +206,7 @@ func (c *Converter) convertFixed(cells *Cells, forms set, b *column.Buffer) {
 
 // convertOne fills a slot, and reports whether it holds a value.
 func (c *Converter) convertOne(cells *Cells, row int, slot []byte, first int) bool {
-	text, form, kind := trim(cells.Text(row)), cells.Form(row), c.target.Type.Kind
+	text, form, kind := Trim(cells.Text(row)), cells.Form(row), c.target.Type.Kind
 	if spellsNull(text) {
 		if form != Plain {
 			c.learn(cells, row)

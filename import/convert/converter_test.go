@@ -96,7 +96,7 @@ func randomValue(r *rand.Rand) string {
 	sign := []string{"", "", "-"}[r.IntN(3)]
 	at := time.Unix(r.Int64N(9e9)-3e9, r.Int64N(1e6)*1000).In(time.FixedZone("", (r.IntN(48)-24)*1800))
 	text := []byte([]string{
-		sign + digits(19), sign + digits(5), sign + digits(5) + "." + digits(3), sign + digits(12) + "." + digits(19), "0.000" + digits(19),
+		sign + digits(19), sign + digits(2) + "00000000000000000", sign + digits(5), sign + digits(5) + "." + digits(3), sign + digits(12) + "." + digits(19), "0.000" + digits(19),
 		digits(3) + "," + digits(3), digits(3) + ".123," + digits(2), digits(2) + ",345,678." + digits(2),
 		fmt.Sprint(r.NormFloat64()), fmt.Sprintf("%.*e", r.IntN(19), r.NormFloat64()*1e9), "true", "False",
 		at.Format(time.DateOnly), at.Format(time.DateTime), at.Format(time.RFC3339Nano), at.UTC().Format(time.RFC3339),
@@ -105,7 +105,7 @@ func randomValue(r *rand.Rand) string {
 		at.Format("1/2/2006 03:04:05 PM"), at.Format("2006-01-02T15:04:05-0700"), at.UTC().Format("2006-01-02 15:04:05.000 MST"),
 		at.Format(time.TimeOnly), at.Format("3:04"), at.Format("15:04:05.000 -07:00"), fmt.Sprint(float32(r.NormFloat64())),
 		allBoolWords[r.IntN(len(allBoolWords))], fmt.Sprintf("%08x-%04x-4000-a000-%012X", r.Uint32(), r.IntN(1<<16), r.Uint32()),
-	}[r.IntN(33)])
+	}[r.IntN(34)])
 	if r.IntN(4) == 0 {
 		const noise = "0123456789-+.,:/ eT\x00\x14\xb0"
 		text[r.IntN(len(text))] = noise[r.IntN(len(noise))]

@@ -132,7 +132,7 @@ func (f *facts) merge(g facts) {
 func (f *facts) add(text []byte, form Form, prior *Target) (kind column.Kind, v vote) {
 	if form != Plain && !prior.Declared && prior.Open {
 		kind = f.addTyped(text, form, &prior.Reading)
-	} else if text = trim(text); !spellsNull(text) {
+	} else if text = Trim(text); !spellsNull(text) {
 		kind, v = f.addPlain(text, form, prior)
 	}
 	if kind != column.Invalid {
@@ -271,7 +271,8 @@ func momentKind(text []byte, r *Reading, declared bool) (column.Kind, vote) {
 	}
 }
 
-func trim(text []byte) []byte {
+// Trim returns text without the spaces and tabs around it.
+func Trim(text []byte) []byte {
 	for len(text) > 0 && (text[0] == ' ' || text[0] == '\t') {
 		text = text[1:]
 	}
@@ -303,7 +304,7 @@ const (
 
 // Classify returns what text looks like, in any reading.
 func Classify(text []byte) Class {
-	if text = trim(text); spellsNull(text) {
+	if text = Trim(text); spellsNull(text) {
 		return NoValue
 	}
 	for _, mark := range [...]byte{'.', ','} {

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"math"
+	"math/bits"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
@@ -15,7 +16,7 @@ import (
 
 func integerKernel(kind column.Kind, m Marks) kernel {
 	below, above := integerRange(kind)
-	limits := [2]uint64{min(above, 1e18-1), min(below, 1e18-1)}
+	limits := [2]uint64{min(above, math.MaxInt64), min(below, math.MaxInt64)}
 	switch kind.Width() {
 	case 1:
 		return integers[uint8](limits, marksOf(m))
@@ -64,6 +65,9 @@ func withSign(value uint64, negative uint32) uint64 {
 	return (value ^ -uint64(negative)) + uint64(negative)
 }
 
+// mayBeIdentifier is the least whole number that is as long as some which inference keeps as text.
+const mayBeIdentifier = 1e18
+
 type decimals struct {
 	numerals
 	scale  uint32
@@ -77,9 +81,11 @@ func newDecimals(target Target) *decimals {
 	d := &decimals{numerals: numerals{marks: marksOf(target.Reading.Marks)}, scale: uint32(target.Type.Scale)}
 	for places := range target.Type.Scale + 1 {
 		d.factor[places] = powersOfTen[target.Type.Scale-places]
-		d.limit[places] = powersOfTen[min(target.Type.Precision, 18)-target.Type.Scale+places]
+		d.limit[places] = powersOfTen[min(target.Type.Precision-target.Type.Scale+places, 19)]
 	}
-	d.full = newPattern(target.Type.Scale, d.decimal, [2]uint64{d.limit[d.scale] - 1, d.limit[d.scale] - 1}, column.Decimal.Width())
+	d.limit[0] = min(d.limit[0], mayBeIdentifier)
+	most := min(d.limit[d.scale]-1, math.MaxInt64)
+	d.full = newPattern(target.Type.Scale, d.decimal, [2]uint64{most, most}, column.Decimal.Width())
 	for n := range d.least {
 		if whole := n - target.Type.Scale; whole < 1 || n > 8 {
 			d.least[n] = math.MaxUint64
@@ -96,8 +102,11 @@ func (d *decimals) convert(t text, spans []Span, slots []byte, rest []int32) []i
 		done += d.convertFull(t, spans[done:], values[done:])
 	}
 	for i, v := range d.readAll(t, spans[done:]) {
-		value := withSign(v.digits*d.factor[v.places&31], uint32(v.negative))
-		values[done+i], rest[left] = decimal128.New(int64(value)>>63, value), int32(done+i)
+		high, low := bits.Mul64(v.digits, d.factor[v.places&31])
+		sign := -uint64(v.negative)
+		low, borrow := bits.Sub64(low^sign, sign, 0)
+		high, _ = bits.Sub64(high^sign, sign, borrow)
+		values[done+i], rest[left] = decimal128.New(int64(high), low), int32(done+i)
 		left += int(v.bad | oneIf(v.digits >= d.limit[v.places&31]))
 	}
 	return rest[:left]
@@ -147,7 +156,7 @@ func (d *doubles) convert(t text, spans []Span, slots []byte, rest []int32) []in
 	long, rest := rest[:left], rest[:0]
 	for _, i := range long {
 		v, x, f := read[i], 0.0, unsure
-		if v.bad == 0 && v.digits > 0 {
+		if v.bad == 0 && v.digits > 0 && (v.places != 0 || v.digits < mayBeIdentifier) {
 			for v.digits%10 == 0 {
 				v.digits, v.places = v.digits/10, v.places-1
 			}

@@ -26,7 +26,7 @@ func (c *Converter) convertNested(cells *Cells, b *column.Buffer) {
 	}
 	for row, span := range cells.Spans {
 		form := cells.Form(row)
-		if span.IsNull() || form == Plain && spellsNull(trim(cells.Text(row))) {
+		if span.IsNull() || form == Plain && spellsNull(Trim(cells.Text(row))) {
 			b.SetNull(first + row)
 		} else if form != wanted && c.target.Type.Kind != column.Map {
 			c.fail(first+row, cells.Text(row), unreadable)
@@ -122,7 +122,7 @@ func (c *Converter) convertEntries(cells *Cells, b *column.Buffer) {
 				keys.Append(name, Plain)
 				values.Append(value, Plain)
 			}
-		} else if !spellsNull(trim(text)) {
+		} else if !spellsNull(Trim(text)) {
 			c.fail(b.Rows, text, unreadable)
 		}
 		b.Offsets = append(b.Offsets, int32(b.Children[0].Rows+keys.Len()))

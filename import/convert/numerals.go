@@ -92,9 +92,9 @@ var lastBytes = func() (masks [33]uint64) {
 	return masks
 }()
 
-// whole reads a number below 10^18 that has no leading zero, and may have thousands marks.
+// whole reads a number below 10^19 that has no leading zero, and may have thousands marks.
 func (t text) whole(from, to uint32, thousands byte) (uint64, bool) {
-	if to-from > 18 || to-from > 1 && t.byteAt(from) == '0' {
+	if to-from > 19 || to-from > 1 && t.byteAt(from) == '0' {
 		return 0, false
 	}
 	groups, scale := uint64(0), uint64(1)

@@ -78,7 +78,7 @@ value:
 	SUBL  R12, CX
 	CMPL  R10, $1
 	ADCL  $-2, CX  // the whole digits, less one
-	BELOW(CX, $18)
+	BELOW(CX, $19)
 	CMPB  (R8)(AX*1), $'0'
 	CMOVLNE R11, CX
 	ORL   CX, R11  // a leading zero

@@ -111,11 +111,16 @@ func (s *Sink) AppendUnscaled(stored []byte, scale int) {
 		sign = math.MaxUint64
 	}
 	high, low, fits := sign, sign, s.Type.Kind == column.Decimal
-	for _, b := range stored {
+	rest := stored
+	if len(rest) >= 16 {
+		high, low, rest = binary.BigEndian.Uint64(rest), binary.BigEndian.Uint64(rest[8:]), rest[16:]
+	}
+	for _, b := range rest {
 		fits = fits && uint64(int64(high)>>55) == sign
 		high, low = high<<8|low>>56, low<<8|uint64(b)
 	}
-	if n := decimal128.New(int64(high), low); fits && n.FitsInPrecision(int32(s.Type.Precision)) {
+	short := int64(high) == int64(low)>>63 && s.Type.Precision > 18
+	if n := decimal128.New(int64(high), low); fits && (short || n.FitsInPrecision(int32(s.Type.Precision))) {
 		column.Append(s.Buffer, n)
 		return
 	}

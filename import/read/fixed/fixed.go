@@ -9,14 +9,13 @@ import (
 	"io"
 	"unicode/utf8"
 
+	"landfall/import/convert"
 	"landfall/import/read/format"
 	"landfall/import/read/table"
 )
 
 // Format is fixed-width text.
 var Format = format.Format{Family: format.Tables, Text: true, Open: open}
-
-const padding = " \t"
 
 type rows struct {
 	lines   *bufio.Scanner
@@ -37,7 +36,7 @@ func open(in format.Input) (format.File, error) {
 
 // splitLine ends a line at LF, CRLF or CR.
 func splitLine(data []byte, ended bool) (int, []byte, error) {
-	end := bytes.IndexAny(data, "\r\n")
+	end := lineEnd(data)
 	switch {
 	case end < 0 && ended && len(data) > 0:
 		return len(data), data, nil
@@ -48,6 +47,20 @@ func splitLine(data []byte, ended bool) (int, []byte, error) {
 	default:
 		return end + 1, data[:end], nil
 	}
+}
+
+// lineEnd is bytes.IndexAny, by searches that are many times as fast.
+func lineEnd(data []byte) int {
+	const window = 512 // keeps a file that has only CRs from being searched far for an LF
+	for at := 0; at < len(data); at += window {
+		line, _, found := bytes.Cut(data[at:min(at+window, len(data))], []byte("\n"))
+		if cr := bytes.IndexByte(line, '\r'); cr >= 0 {
+			return at + cr
+		} else if found {
+			return at + len(line)
+		}
+	}
+	return -1
 }
 
 func (r *rows) Close() error { return nil }
@@ -73,13 +86,18 @@ func (r *rows) Next() (table.Row, error) {
 // cut fills the row's cells. A short line is fine, since editors strip trailing padding.
 func (r *rows) cut() {
 	rest := r.row.Raw
+	valid := utf8.Valid(rest)
+	ascii := valid && utf8.RuneCount(rest) == len(rest)
 	for _, width := range r.widths {
-		size := prefixSize(rest, width)
-		r.row.Cells, rest = append(r.row.Cells, bytes.Trim(rest[:size], padding)), rest[size:]
+		size := min(width, len(rest))
+		if !ascii {
+			size = prefixSize(rest, width)
+		}
+		r.row.Cells, rest = append(r.row.Cells, convert.Trim(rest[:size])), rest[size:]
 	}
-	if !utf8.Valid(r.row.Raw) {
+	if !valid {
 		r.row.Fault = "it has bytes that are not UTF-8; set the encoding option, such as encoding = 'windows-1252'"
-	} else if rest = bytes.Trim(rest, padding); len(rest) > 0 {
+	} else if rest = convert.Trim(rest); len(rest) > 0 {
 		r.row.Fault = fmt.Sprintf("%.40q lies past the last of the widths %v", rest, r.widths)
 	}
 }

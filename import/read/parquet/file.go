@@ -66,6 +66,11 @@ func (s *source) addColumn(stored schema.Node, firstLeaf int) {
 	s.fields, s.nodes, s.refusals = append(s.fields, field), append(s.nodes, n), append(s.refusals, err)
 }
 
+// isLike reports whether the readers of one file's columns can read another's.
+func (s *source) isLike(other *source) bool {
+	return s.footer.Schema.Root().Equals(other.footer.Schema.Root()) && column.EqualFields(s.fields, other.fields)
+}
+
 func damaged(err error) error {
 	return fmt.Errorf("it is damaged, cut short or not parquet: %w", err)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	pq "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
@@ -21,6 +22,8 @@ const (
 
 	// readAhead is the bytes that one worker fetches ahead, over all its columns.
 	readAhead = 16 << 20
+	// smallFile is the size up to which a column is fetched whole.
+	smallFile = 1 << 20
 	// maxPage is above the library's limits, which pages that DuckDB writes go past.
 	maxPage = 1 << 30
 )
@@ -34,7 +37,8 @@ type group struct {
 	first, done, end int64 // rows of the file
 	started          bool
 	batchRows        int
-	fields           []column.Field
+	wanted           []int
+	fields           []column.Field // beside wanted
 	buffers          column.Buffers
 	leaves           [][]*leaf // beside fields
 	chunk            format.Chunk
@@ -44,7 +48,9 @@ type group struct {
 
 func (g *group) reset(s *source, index int, before, rows int64) {
 	if g.source != s {
-		g.leaves, g.batchRows = nil, firstRows
+		if g.batchRows = firstRows; g.source == nil || !g.source.isLike(s) {
+			g.leaves = nil
+		}
 	}
 	g.source, g.index, g.first, g.done, g.end, g.started = s, index, before, before, before+rows, false
 }
@@ -117,7 +123,7 @@ func (g *group) start(wanted []int) error {
 	g.pageMemory.reclaim()
 	properties := pq.NewReaderProperties(&g.pageMemory)
 	properties.MaxCompressedPageSize, properties.MaxUncompressedPageSize = maxPage, maxPage
-	properties.BufferedStreamEnabled = true
+	properties.BufferedStreamEnabled = g.source.in.Size > smallFile
 	properties.BufferSize = min(max(readAhead/int64(1+g.source.footer.Schema.NumColumns()), 16<<10), 1<<20)
 	in := g.source.in
 	reader, err := file.NewParquetReader(io.NewSectionReader(in.At, 0, in.Size), file.WithMetadata(g.source.footer), file.WithReadProps(properties))
@@ -139,10 +145,10 @@ func (g *group) start(wanted []int) error {
 
 // prepare makes the readers of the wanted columns, keeping what it can of the last ones.
 func (g *group) prepare(wanted []int) error {
-	if g.leaves != nil {
+	if g.leaves != nil && slices.Equal(g.wanted, wanted) {
 		return nil
 	}
-	g.fields = nil
+	g.fields, g.leaves, g.wanted = nil, nil, wanted
 	buffers, leaves := make(column.Buffers, len(wanted)), make([][]*leaf, len(wanted))
 	for i, position := range wanted {
 		field, n := g.source.fields[position], g.source.nodes[position]
