@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,7 +69,13 @@ func (l *landing) carryOut(ctx context.Context) (*attempt, error) {
 		}
 		a.discard()
 		var again bool
-		if reason, ok := errors.AsType[afresh](failure); ok && l.plan.Mode != plan.Replace {
+		if errors.Is(failure, errAggregates) {
+			l.shape.RowWise, l.shape.Why = false, failure.Error()
+			l.replan(cmp.Or(l.listing.Afresh, l.shape.Why))
+			if err = l.checkRetain(); err == nil {
+				readings, err = l.openReadings(ctx)
+			}
+		} else if reason, ok := errors.AsType[afresh](failure); ok && l.plan.Mode != plan.Replace {
 			l.replan(string(reason))
 			readings, err = l.openReadings(ctx)
 		} else if again, err = learn(ctx, readings, failure); err == nil && !again {

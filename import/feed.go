@@ -45,7 +45,7 @@ func (f *feed) usedColumns() []column.Field {
 
 // tableName is what the table, and so its rules, call a column of the reader.
 func (f *feed) tableName(name string) string {
-	passed := f.attempt.shape.PassedAs(f.index, name)
+	passed := f.attempt.passing.PassedAs(f.index, name)
 	if i := slices.IndexFunc(passed, func(as string) bool { _, ok := f.attempt.recipe.DeclaredType(as); return ok }); i >= 0 {
 		return passed[i]
 	}

@@ -215,9 +215,10 @@ func (g *group) recordFailure(ctx context.Context, attempted []*landing, culprit
 	message := cause.Error()
 	if ctx.Err() != nil {
 		message = "the import was interrupted, and changed nothing"
+		brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), 500*time.Millisecond)
+		defer cancel()
+		ctx = brief
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 500*time.Millisecond)
-	defer cancel()
 	_ = g.Lake.Record().UpdateLightly(ctx, func(tx *record.Tx) error {
 		for _, l := range attempted {
 			failed := l.failure(message)

@@ -48,6 +48,7 @@ type landing struct {
 	redeclared bool
 	widened    bool // past.Layouts now suits the new recipe
 	volatile   bool
+	passing    shape.Shape // shape, given the columns that its readers and tables have now
 	listing    plan.Input
 	plan       plan.Plan
 	landed     *attempt // the one that succeeded
@@ -119,6 +120,10 @@ func (l *landing) judge(ctx context.Context) error {
 		}
 		l.volatile = l.volatile || probe.shape.Volatile
 	}
+	return l.checkRetain()
+}
+
+func (l *landing) checkRetain() error {
 	if whole := l.whole(); l.recipe.Retain && l.recipe.Key == nil && whole != "" {
 		return fmt.Errorf("retain needs a key, or a row-wise recipe over files, and this one is not: %s", whole)
 	}

@@ -125,7 +125,11 @@ func (r *resultReader) Start(_ context.Context, projection []int) (engine.Pass, 
 		if err != nil {
 			return all, err
 		}
-		return project(all, projection), nil
+		picked := column.Batch{Rows: all.Rows}
+		for _, at := range projection {
+			picked.Columns = append(picked.Columns, all.Columns[at])
+		}
+		return picked, nil
 	})
 	return cursorFunc(func() engine.Cursor { return next }), nil
 }

@@ -2,8 +2,6 @@ package importer
 
 import (
 	"context"
-	"io"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -44,12 +42,15 @@ func (q *query) openPruned(ctx context.Context, db *engine.DB, reader int, reque
 
 func (q *query) filesPassing(ctx context.Context, db *engine.DB, reader int, partitions read.Partitions) ([]source.File, error) {
 	files := q.listed[reader]
-	paths := &oneBatch{batch: column.Batch{Rows: len(files)}}
+	paths := &engine.BatchReader{Batch: column.Batch{Rows: len(files)}}
+	addColumn := func(name string, t column.Type, values arrow.Array) {
+		paths.Fields, paths.Batch.Columns = append(paths.Fields, column.Field{Name: name, Type: t}), append(paths.Batch.Columns, values)
+	}
 	var names []string
 	for i, c := range partitions.Columns {
 		if c.Type.Kind != column.TimestampTZ { // how it compares depends on a session's time zone
 			names = append(names, c.Name)
-			paths.add(column.Field{Name: c.Name, Type: c.Type}, partitions.Values.Columns[i])
+			addColumn(c.Name, c.Type, partitions.Values.Columns[i])
 		}
 	}
 	if len(names) == 0 || len(files) == 1 {
@@ -68,7 +69,7 @@ func (q *query) filesPassing(ctx context.Context, db *engine.DB, reader int, par
 	for i := range files {
 		column.Append(positions, int64(i))
 	}
-	paths.add(column.Field{Name: shape.Origin, Type: positions.Type}, positions.Array())
+	addColumn(shape.Origin, positions.Type, positions.Array())
 	from, release := db.RegisterScan(paths, engine.Scan{Ordered: true})
 	defer release()
 	var kept []source.File
@@ -83,35 +84,4 @@ func (q *query) filesPassing(ctx context.Context, db *engine.DB, reader int, par
 		return files, ctx.Err() // the query itself will say what is wrong with its WHERE
 	}
 	return kept, nil
-}
-
-// oneBatch shows the engine one batch.
-type oneBatch struct {
-	fields []column.Field
-	batch  column.Batch
-}
-
-func (h *oneBatch) add(f column.Field, values arrow.Array) {
-	h.fields, h.batch.Columns = append(h.fields, f), append(h.batch.Columns, values)
-}
-
-func (h *oneBatch) Columns() []column.Field { return h.fields }
-
-func (h *oneBatch) Start(_ context.Context, projection []int) (engine.Pass, error) {
-	var given atomic.Bool
-	next := nextFunc(func() (column.Batch, error) {
-		if given.Swap(true) {
-			return column.Batch{}, io.EOF
-		}
-		return project(h.batch, projection), nil
-	})
-	return cursorFunc(func() engine.Cursor { return next }), nil
-}
-
-func project(batch column.Batch, projection []int) column.Batch {
-	picked := column.Batch{Rows: batch.Rows, Columns: make([]arrow.Array, len(projection))}
-	for i, at := range projection {
-		picked.Columns[i] = batch.Columns[at]
-	}
-	return picked
 }

@@ -108,20 +108,10 @@ func (q *query) whole() string {
 	return ""
 }
 
-func (q *query) analyze(ctx context.Context, open func() (*engine.DB, error)) error {
-	if q.isDatabase() {
-		return nil
+func (q *query) analyze(ctx context.Context, open func() (*engine.DB, error)) (err error) {
+	if !q.isDatabase() {
+		q.shape, err = shape.Analyze(ctx, open, q.text, q.calls)
 	}
-	db, err := open()
-	if err != nil {
-		return err
-	}
-	conn, err := db.Connect()
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	q.shape, err = shape.Analyze(ctx, conn, q.text, q.calls)
 	return err
 }
 

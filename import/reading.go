@@ -29,10 +29,35 @@ type reading struct {
 var errMoreColumns = errors.New("the query uses more columns than were being read")
 
 // openReadings opens each reader on its share of the files that the plan reads.
+// Which columns the query passes on depends on which there are, so that may take two tries.
 func (l *landing) openReadings(ctx context.Context) ([]*reading, error) {
+	l.passing = l.shape
 	if len(l.plan.Read) == 0 && l.plan.Mode != plan.Replace {
 		return nil, nil
 	}
+	readings, err := l.openReaders(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var readers [][]column.Field
+	for _, r := range readings {
+		readers = append(readers, r.scan.Columns())
+	}
+	var fewer bool
+	if l.passing, fewer = l.shape.Among(readers, l.inputColumns()); fewer {
+		return l.openReaders(ctx)
+	}
+	return readings, nil
+}
+
+func (l *landing) inputColumns() (tables [][]column.Field) {
+	for _, in := range l.inputs {
+		tables = append(tables, l.tables[in.table.ID].Columns)
+	}
+	return tables
+}
+
+func (l *landing) openReaders(ctx context.Context) ([]*reading, error) {
 	wanted := make(map[string]bool, len(l.plan.Read))
 	for _, f := range l.plan.Read {
 		wanted[f.Path] = true
@@ -43,8 +68,9 @@ func (l *landing) openReadings(ctx context.Context) ([]*reading, error) {
 		request.Declared = l.declaredTypes(i)
 		request.Files = slices.DeleteFunc(slices.Clone(l.listed[i]), func(f source.File) bool { return !wanted[f.Path] })
 		request.Lenient = l.recipe.OnError != recipe.Abort && !l.recipe.Retain
-		// A new recipe starts over, unless retained rows are all that is left to go by.
-		if i < len(l.past.Layouts) && (!l.redeclared || l.widened || len(request.Files) == 0 && l.retained()) {
+		// A new recipe starts over, unless the old columns are all that is left to go by.
+		mayBeEmpty := l.retained() || l.recipe.AllowEmpty && l.sameQuery()
+		if i < len(l.past.Layouts) && (!l.redeclared || l.widened || len(request.Files) == 0 && mayBeEmpty) {
 			request.Known = l.past.Layouts[i]
 		} else if len(request.Files) == 0 {
 			return nil, l.noMatch(i)
@@ -62,7 +88,7 @@ func (l *landing) openReadings(ctx context.Context) ([]*reading, error) {
 // If it passes one on twice, text is the type from which both can be made.
 func (l *landing) declaredTypes(reader int) func(string) (column.Type, bool) {
 	return func(name string) (found column.Type, ok bool) {
-		for _, as := range l.shape.PassedAs(reader, name) {
+		for _, as := range l.passing.PassedAs(reader, name) {
 			t, declared := l.recipe.DeclaredType(as)
 			if declared && ok && !t.Equal(found) {
 				return column.Varchar.Type(), true

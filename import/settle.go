@@ -2,6 +2,7 @@ package importer
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"landfall/import/read"
 	"landfall/import/rules"
 	"landfall/import/source"
+	"landfall/lake"
 	"landfall/record"
 )
 
@@ -18,6 +20,12 @@ func (a *attempt) settle(ctx context.Context) error {
 	ending := make(map[int64]bool, len(a.plan.End))
 	for _, id := range a.plan.End {
 		ending[id] = true
+	}
+	if a.base != nil && a.base.RowsBySource()[lake.UnknownSource] > 0 {
+		if a.was.Retain || a.was.History {
+			return fmt.Errorf("another program has changed its files, so rows that exist nowhere else cannot be told from the rest; copy them out, then DROP TABLE %s FORCE", display(a.name))
+		}
+		ending[lake.UnknownSource] = true
 	}
 	if err := a.dropLostFiles(ctx); err != nil {
 		return err
@@ -61,7 +69,7 @@ func (a *attempt) keys() *keys.Table {
 		Recipe: a.recipe, Columns: a.columns, Sources: a.sources, Base: a.readable, Draft: a.table,
 		Lease: a.lease, Log: a.log, Now: a.now,
 		Engine: a.engineFor(a.accepted.Load() + currentRows(a.base)), Threads: a.threads, TempDir: a.Lake.TempDir,
-		Redeclared: a.redeclared, Rekeyed: a.rekeyed(),
+		FromDatabase: a.isDatabase(), Redeclared: a.redeclared, Rekeyed: a.rekeyed(),
 		Reranked:   a.rekeyed() || a.was != nil && !strings.EqualFold(a.was.Cursor, a.recipe.Cursor),
 		HadHistory: a.was != nil && a.was.History,
 	}

@@ -11,6 +11,8 @@ import (
 	"landfall/import/plan"
 	"landfall/import/recipe"
 	"landfall/import/source"
+	"landfall/lake"
+	"landfall/lake/column"
 	"landfall/parser"
 	"landfall/record"
 )
@@ -44,6 +46,9 @@ func (l *landing) makePlan(ctx context.Context) error {
 	if err := l.list(ctx, l.job); err != nil {
 		return err
 	}
+	if l.redeclared {
+		l.noteUnmatched(ctx)
+	}
 	l.listing = plan.Input{Recipe: l.planned(), Known: l.known, NextID: l.past.NextFileID}
 	listed := l.allFiles()
 	l.listing.Listing = make([]record.File, len(listed))
@@ -66,9 +71,24 @@ func (l *landing) makePlan(ctx context.Context) error {
 	return nil
 }
 
+// noteUnmatched points out a glob that finds nothing among others that do, since
+// it may be misspelt.
+func (l *landing) noteUnmatched(ctx context.Context) {
+	for i, reader := range l.readers {
+		if len(reader.Globs) == 1 || len(l.listed[i]) == 0 {
+			continue
+		}
+		for _, glob := range reader.Globs {
+			if found, err := l.files.List(ctx, []string{glob}); err == nil && len(found) == 0 {
+				l.notice(fmt.Sprintf("%s: no file matches %s", display(l.name), column.QuoteText(glob)))
+			}
+		}
+	}
+}
+
 // replan plans from the same listing. With a reason, it plans to read everything.
 func (l *landing) replan(afresh string) {
-	l.listing.Afresh = afresh
+	l.listing.Recipe, l.listing.Afresh = l.planned(), afresh
 	l.plan = plan.Make(l.listing)
 	l.outcome.Mode, l.outcome.Reason = string(l.plan.Mode), l.plan.Reason
 }
@@ -86,8 +106,12 @@ func digest(ctx context.Context, files source.Files, file source.File) (string, 
 // them. That is up to the recipe that landed them, so that a new one cannot lose
 // them by the way, unless the new one adds retain to the same query.
 func (l *landing) retained() bool {
-	return l.was != nil && (l.was.Retain || l.recipe.Retain && strings.EqualFold(l.was.Source, l.recipe.Source) &&
-		slices.Equal(strings.Fields(l.was.Query), strings.Fields(l.recipe.Query)))
+	return l.was != nil && l.was.Retain || l.recipe.Retain && l.sameQuery()
+}
+
+func (l *landing) sameQuery() bool {
+	return l.was != nil && strings.EqualFold(l.was.Source, l.recipe.Source) &&
+		slices.Equal(strings.Fields(l.was.Query), strings.Fields(l.recipe.Query))
 }
 
 // planned describes the recipe to the planner.
@@ -115,6 +139,8 @@ func (l *landing) distrust() string {
 		return "the declaration has changed"
 	case l.stored.Suspect:
 		return "the last VERIFY failed"
+	case l.base.RowsBySource()[lake.UnknownSource] > 0:
+		return "another program has changed its files"
 	case l.stored.SourceID != next.SourceID:
 		return "its source has new settings"
 	case l.isSpark():

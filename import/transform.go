@@ -82,20 +82,29 @@ func (a *attempt) prepare(ctx context.Context, serial bool) (q prepared, err err
 	q.sql = sql
 	q.result, err = q.conn.Describe(ctx, sql)
 	if refusal, ok := errors.AsType[*engine.Error](err); ok && refusal.Offset >= 0 {
-		err = &parser.Error{Offset: original(refusal.Offset), Message: refusal.Message, Hint: a.valueless(refusal.Message)}
+		offset := original(refusal.Offset)
+		err = &parser.Error{Offset: offset, Message: refusal.Message, Hint: a.valueless(refusal.Message, offset)}
 	}
 	return q, err
 }
 
-// valueless explains a refusal of text, if the query names a column that is text
-// only for lack of values.
-func (a *attempt) valueless(refusal string) (hint string) {
-	names := parser.Identifiers(a.text)
+// valueless explains a refusal of text at an offset in the query, by the nearest
+// column that is text only for lack of values.
+func (a *attempt) valueless(refusal string, offset int) (hint string) {
+	distance := func(t parser.Token) int { return max(t.Start-offset, offset-t.End()) }
+	tokens := parser.Code(a.text)
+	slices.SortStableFunc(tokens, func(x, y parser.Token) int { return distance(x) - distance(y) })
+	var open []column.Field
 	for _, f := range a.feeds {
 		for _, c := range f.scan.Layout().Columns {
-			if c.Open && !c.Declared && slices.Contains(names, strings.ToLower(c.Name)) && strings.Contains(refusal, "VARCHAR") {
-				return fmt.Sprintf("the column %s has no values yet, so it is text; give it a type, as in types = {%s: 'BIGINT'}", c.Name, column.QuoteText(c.Name))
+			if c.Open && !c.Declared && strings.Contains(refusal, "VARCHAR") {
+				open = append(open, column.Field{Name: c.Name})
 			}
+		}
+	}
+	for _, t := range tokens {
+		if at := column.Index(open, t.Value()); at >= 0 && t.IsName() {
+			return fmt.Sprintf("the column %s has no values yet, so it is text; give it a type, as in types = {%s: 'BIGINT'}", open[at].Name, column.QuoteText(open[at].Name))
 		}
 	}
 	return ""
@@ -105,12 +114,9 @@ func (a *attempt) valueless(refusal string) (hint string) {
 // numbers, whose last digits depend on the order of its terms.
 func (a *attempt) mayAddFloats(result []column.Field) bool {
 	floating := func(f column.Field) bool { return f.Type.Kind == column.Float || f.Type.Kind == column.Double }
-	var given []column.Field
+	given := slices.Concat(a.inputColumns()...)
 	for _, f := range a.feeds {
 		given = append(given, f.scan.Columns()...)
-	}
-	for _, in := range a.inputs {
-		given = append(given, a.tables[in.table.ID].Columns...)
 	}
 	return slices.ContainsFunc(result, floating) && slices.ContainsFunc(a.shape.Summed, func(name string) bool {
 		namesakes := slices.DeleteFunc(slices.Clone(given), func(f column.Field) bool { return !strings.EqualFold(f.Name, name) })
@@ -181,6 +187,10 @@ func (a *attempt) selectOnly(ctx context.Context, f *feed, picks []shape.Pick) e
 	})
 }
 
+// errAggregates means that a query binds, but not with a column for each row's
+// origin. Its text cannot show that a subquery's sum(x) takes x from the reader.
+var errAggregates = errors.New("it aggregates")
+
 // rowWise streams one worker's share of the rows through a query of its own. Each
 // row's file and line ride along in a last column.
 func (a *attempt) rowWise(ctx context.Context, db *engine.DB, s *sink) error {
@@ -192,10 +202,25 @@ func (a *attempt) rowWise(ctx context.Context, db *engine.DB, s *sink) error {
 	defer conn.Close()
 	sql := a.shape.Traced(a.register(db, feedReader{feed: f, traced: true}, engine.Scan{Ordered: true}), f.scan.Columns())
 
+	statement, err := conn.Prepare(ctx, sql)
+	if _, refused := errors.AsType[*engine.Error](err); refused {
+		return errAggregates
+	} else if err != nil {
+		return err
+	}
+	defer statement.Close()
+	rows, err := statement.Query(ctx)
+	if err != nil {
+		return err
+	}
+
 	var lines []int64
 	var previous, survivors int64 = -1, 0
 	defer func() { a.survivors.Add(survivors) }()
-	return conn.Each(ctx, sql, func(batch column.Batch) error {
+	for batch, err := range rows.Batches() {
+		if err != nil {
+			return err
+		}
 		last := len(batch.Columns) - 1
 		origins := column.Values[int64](batch.Columns[last])
 		batch.Columns = batch.Columns[:last]
@@ -218,6 +243,6 @@ func (a *attempt) rowWise(ctx context.Context, db *engine.DB, s *sink) error {
 			}
 			from = row + 1
 		}
-		return nil
-	})
+	}
+	return nil
 }

@@ -22,9 +22,8 @@ func (im *Importer) Verify(ctx context.Context, name parser.TableName) (missing,
 		return 0, 0, err
 	}
 	defer release()
-	quiet := *im
-	quiet.Notice = nil
-	err = quiet.withGroup(ctx, named(ctx, names), func(g *group) (err error) {
+	err = im.withGroup(ctx, named(ctx, names), func(g *group) (err error) {
+		g.quiet = true
 		l := g.landings[0]
 		if l.volatile {
 			return fmt.Errorf("%s cannot be verified: its recipe uses the clock or randomness, so no two runs agree", display(l.name))

@@ -1,6 +1,7 @@
 package importer_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,8 +33,9 @@ func newWorkspace(t *testing.T) *workspace {
 	dir := filepath.Join(t.TempDir(), "workspace")
 	l, err := lake.Open(t.Context(), lake.Options{Workspace: dir})
 	must(t, err)
-	t.Cleanup(func() { l.Close() })
-	return &workspace{Importer: &importer.Importer{Lake: l}, t: t, dir: dir}
+	w := &workspace{Importer: &importer.Importer{Lake: l}, t: t, dir: dir}
+	t.Cleanup(func() { must(t, errors.Join(w.Close(), l.Close())) })
+	return w
 }
 
 func must(t *testing.T, err error) {

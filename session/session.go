@@ -84,7 +84,7 @@ func (s *Session) Close() error {
 	if s.db != nil {
 		err = s.db.Close()
 	}
-	return errors.Join(err, s.lake.Close())
+	return errors.Join(err, s.importer.Close(), s.lake.Close())
 }
 
 // Dataset returns the name of the dataset in use.

@@ -68,8 +68,11 @@ func (db *postgres) describe(ctx context.Context, sql string) ([]native, error) 
 		return nil, placeError(err, sql)
 	}
 	_, err = db.conn.Prepare(ctx, "", asSubquery(sql), nil)
-	if _, refused := errors.AsType[*pgconn.PgError](err); refused || len(statement.ParamOIDs) > 0 {
+	if _, refused := errors.AsType[*pgconn.PgError](err); refused {
 		return nil, errNotAQuery
+	}
+	if len(statement.ParamOIDs) > 0 {
+		return nil, errors.New("a recipe cannot take parameters; write the value in its place")
 	}
 	if err != nil {
 		return nil, err

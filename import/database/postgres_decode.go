@@ -197,7 +197,7 @@ func arrayDecoder(element func(*convert.Sink, []byte)) func(*convert.Sink, []byt
 			}
 			own := convert.Sink{Buffer: column.NewBuffer(t)}
 			arrayDecoder(element)(&own, v)
-			to.Refuse(convert.Text(t, own.Array(), 0), fmt.Sprintf("is a %s, not a %s; declare the column's type, or use to_jsonb in the query", t, to.Type))
+			to.Refuse(convert.Text(t, own.Array(), 0), fmt.Sprintf("is of type %s, not %s; declare the column's type, or use to_jsonb in the query", t, to.Type))
 		}
 	}
 }

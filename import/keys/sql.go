@@ -58,6 +58,13 @@ func (t *Table) spelled(names []string) string {
 
 // spelledRow is SQL for a reject's raw text, where no file can give it.
 func (t *Table) spelledRow() string {
+	if t.FromDatabase {
+		members := make([]string, len(t.Columns))
+		for i, c := range t.Columns {
+			members[i] = fmt.Sprintf("%s: c%d", column.QuoteText(c.Name), i)
+		}
+		return "to_json({" + strings.Join(members, ", ") + "})::VARCHAR"
+	}
 	for _, s := range t.Sources {
 		if s.Path == "" || s.Held() {
 			return "concat_ws(',', " + t.every("coalesce(%[1]s::VARCHAR, '')") + ")"

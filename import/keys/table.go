@@ -46,10 +46,11 @@ type Table struct {
 	Threads int
 	TempDir func() string
 
-	Redeclared bool // held rows may not break a new UNIQUE
-	Reranked   bool // nor lose their keys under a new key or cursor
-	Rekeyed    bool
-	HadHistory bool // Base ends with the columns of history
+	FromDatabase bool
+	Redeclared   bool // held rows may not break a new UNIQUE
+	Reranked     bool // nor lose their keys under a new key or cursor
+	Rekeyed      bool
+	HadHistory   bool // Base ends with the columns of history
 
 	// Set by connect.
 	db       *engine.DB

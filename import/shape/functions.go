@@ -2,6 +2,7 @@ package shape
 
 import (
 	"errors"
+	"sync"
 
 	"landfall/parser"
 )
@@ -21,6 +22,12 @@ const catalogSQL = `SELECT DISTINCT lower(function_name), function_type, coalesc
 		if(stability <> 'CONSISTENT' AND function_name <> 'error', 'volatile', '')
 	FROM system.main.duckdb_functions()
 	WHERE database_name = 'system' AND function_type IN ('scalar', 'aggregate', 'window', 'macro')`
+
+// catalog is the result of catalogSQL, which is slow and the same on every engine.
+var catalog struct {
+	sync.Mutex
+	rows [][]string
+}
 
 // function describes what a call calls, looking through macros.
 func (a *analysis) function(call *node) (*function, error) {
@@ -48,9 +55,17 @@ func (a *analysis) function(call *node) (*function, error) {
 }
 
 func (a *analysis) fetchFunctions() error {
-	rows, err := a.ask(catalogSQL)
+	catalog.Lock()
+	defer catalog.Unlock()
+	if catalog.rows == nil {
+		rows, err := a.ask(catalogSQL)
+		if err != nil {
+			return err
+		}
+		catalog.rows = rows
+	}
 	a.functions = map[string]*function{}
-	for _, row := range rows {
+	for _, row := range catalog.rows {
 		name, kind, body, volatile := row[0], row[1], row[2], row[3] != ""
 		if a.functions[name] == nil {
 			a.functions[name] = &function{}
@@ -62,7 +77,7 @@ func (a *analysis) fetchFunctions() error {
 			f.bodies = append(f.bodies, body)
 		}
 	}
-	return err
+	return nil
 }
 
 func (a *analysis) judgeMacro(f *function, body string) error {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"landfall/lake/column"
+	"landfall/parser"
 )
 
 // Pick is one result column of a plain query.
@@ -106,4 +107,24 @@ func (it item) expand(columns []column.Field) (picks []Pick) {
 		}
 	}
 	return picks
+}
+
+// bareStar knows the commonest recipe, [SELECT *] FROM reader, by its tokens. An
+// import of it then needs no engine, which takes longer to open than it to land.
+func bareStar(sql string) (s Shape, ok bool) {
+	tokens := parser.Code(sql)
+	starts := func(words ...string) bool {
+		return len(tokens) > len(words) && slices.EqualFunc(tokens[:len(words)], words, func(t parser.Token, word string) bool { return t.Is(word) })
+	}
+	if starts("select", "*") {
+		tokens = tokens[2:]
+	}
+	if len(tokens) != 7 || !starts("from", placeholder, "(", "0", ")", "as") {
+		return s, false
+	}
+	origin := column.QuoteName(Origin)
+	return Shape{
+		RowWise: true, UsesUnnamed: true, Routes: []route{{}}, Selection: []item{{}},
+		Trace: [2]string{"SELECT * EXCLUDE (" + origin + "), " + origin + " FROM ", " AS " + tokens[6].Text},
+	}, true
 }

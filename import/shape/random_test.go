@@ -23,6 +23,7 @@ var layers = []string{
 	"SELECT id, k FROM ? FULL JOIN rates USING (k)", "FROM ? ANTI JOIN rates USING (k)", "SELECT id, r.k FROM ? t ASOF JOIN (SELECT DISTINCT k FROM rates) r ON t.id > r.k",
 	"FROM ? t WHERE EXISTS (FROM rates r WHERE r.k = t.k)", "SELECT max(id) AS id, k FROM ? GROUP BY k", "SELECT DISTINCT id, k FROM ?",
 	"FROM ? ORDER BY ALL LIMIT 7", "SELECT id, sum(id) OVER () AS k FROM ?", "SELECT id, k FROM ? UNION ALL SELECT NULL, NULL",
+	"SELECT id, k FROM (SELECT *, id AS k FROM ?)", "SELECT id, k FROM (FROM rates r JOIN ? t ON r.k = t.k)",
 }
 
 func TestRandomQueriesKeepEveryPromise(t *testing.T) {
@@ -41,7 +42,7 @@ func TestRandomQueriesKeepEveryPromise(t *testing.T) {
 		}
 		s := f.analyze(query)
 		f.checkPlain(query, s)
-		for _, name := range s.PassedAs(0, "id") {
+		for _, name := range f.among(s).PassedAs(0, "id") {
 			// Ids unlike any other value show where a column comes from.
 			marked := f.over(query, "(SELECT * REPLACE (id * 1000 + 500 AS id) FROM input)")
 			_, strays := f.run(fmt.Sprintf("FROM (%s) WHERE %s %% 1000 <> 500", marked, column.QuoteName(name)))

@@ -5,6 +5,7 @@
 package shape
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,12 +47,25 @@ type Shape struct {
 
 // Analyze judges query, whose reader calls are readers. Neither they nor its
 // tables need exist. It refuses, with a *parser.Error, anything but one query
-// that reads only its readers and landed tables.
-func Analyze(ctx context.Context, conn *engine.Conn, query string, readers []parser.ReaderCall) (Shape, error) {
+// that reads only its readers and landed tables. It calls open unless the query
+// is a bare SELECT *.
+func Analyze(ctx context.Context, open func() (*engine.DB, error), query string, readers []parser.ReaderCall) (Shape, error) {
 	if err := refuseInternalCalls(query); err != nil {
 		return Shape{}, err
 	}
 	sql, original := Rewrite(query, readers, placeholders(len(readers)))
+	if s, ok := bareStar(sql); ok && len(readers) == 1 && !readers[0].Aliased {
+		return s, nil
+	}
+	db, err := open()
+	if err != nil {
+		return Shape{}, err
+	}
+	conn, err := db.Connect()
+	if err != nil {
+		return Shape{}, err
+	}
+	defer conn.Close()
 	s, err := (&analysis{ctx: ctx, conn: conn}).judge(sql, len(readers))
 	if fault, ok := errors.AsType[*parser.Error](err); ok {
 		fault.Offset = original(fault.Offset)
@@ -111,7 +125,7 @@ func (a *analysis) judge(sql string, readers int) (Shape, error) {
 		s.Why = whyPivots
 		return s, nil
 	}
-	s.Routes = new(router).query(query)
+	s.Routes = slices.DeleteFunc(new(router).query(query), func(r route) bool { return r.Reader < 0 })
 	switch {
 	case readers == 0:
 		s.Why = "it reads no files"
@@ -149,7 +163,7 @@ func (s Shape) Star(reader int) bool {
 }
 
 // PassedAs returns the result columns that are, unchanged, the named column of
-// that reader. The reader must have such a column.
+// that reader. The reader must have such a column. It is exact only after Among.
 func (s Shape) PassedAs(reader int, name string) []string {
 	var names []string
 	for _, r := range s.Routes {
@@ -163,6 +177,39 @@ func (s Shape) PassedAs(reader int, name string) []string {
 	}
 	slices.Sort(names)
 	return slices.CompactFunc(names, same)
+}
+
+// Among returns the shape without the routes that these columns, of each reader
+// and each of Tables, cut off: of two namesakes in a subquery, only the first keeps
+// its name. It reports whether there were any.
+func (s Shape) Among(readers, tables [][]column.Field) (_ Shape, cut bool) {
+	has := func(rival route, name string) bool {
+		columns, at := readers, rival.Reader
+		if at < 0 {
+			columns, at = tables, landed(at)
+		}
+		return slices.ContainsFunc(columns[at], func(f column.Field) bool { return same(f.Name, name) })
+	}
+	var kept routes
+	for _, r := range s.Routes {
+		isCut := func(name string) bool {
+			return slices.ContainsFunc(r.Rivals, func(rival route) bool {
+				return has(rival, cmp.Or(rival.From, name)) && (!rival.isStar() || rival.carries(name))
+			})
+		}
+		if !r.isStar() && isCut(r.From) {
+			cut = true
+			continue
+		}
+		for _, f := range readers[r.Reader] {
+			if r.isStar() && len(r.Rivals) > 0 && r.carries(f.Name) && isCut(f.Name) {
+				r.Except, cut = append(slices.Clip(r.Except), f.Name), true
+			}
+		}
+		kept = append(kept, r)
+	}
+	s.Routes = kept
+	return s, cut
 }
 
 // Traced returns a row-wise query with from as its reader. from has these

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -23,12 +24,13 @@ const tables = `
 
 type fixture struct {
 	testing.TB
+	db   *engine.DB
 	conn *engine.Conn
 }
 
 func setUp(t testing.TB) fixture {
 	db, err := engine.Open(engine.Config{Threads: 1, Confined: true})
-	f := fixture{TB: t}
+	f := fixture{TB: t, db: db}
 	f.must(err)
 	t.Cleanup(func() { f.must(db.Close()) })
 	f.conn, err = db.Connect()
@@ -53,7 +55,7 @@ func (f fixture) readers(query string) (string, []parser.ReaderCall) {
 
 func (f fixture) try(query string) (shape.Shape, error) {
 	query, readers := f.readers(query)
-	return shape.Analyze(f.Context(), f.conn, query, readers)
+	return shape.Analyze(f.Context(), func() (*engine.DB, error) { return f.db, nil }, query, readers)
 }
 
 // analyze returns the shape as it comes back from storage.
@@ -67,6 +69,14 @@ func (f fixture) analyze(query string) (stored shape.Shape) {
 	f.must(err)
 	f.must(json.Unmarshal(text, &stored))
 	return stored
+}
+
+// among gives a shape the columns of its one reader and its tables.
+func (f fixture) among(s shape.Shape) shape.Shape {
+	input, _ := f.run("FROM input")
+	rates, _ := f.run("FROM rates")
+	s, _ = s.Among([][]column.Field{input}, [][]column.Field{rates})
+	return s
 }
 
 func (f fixture) over(query, from string) string {
@@ -374,8 +384,17 @@ func TestPassedAs(t *testing.T) {
 		"FROM rates UNION ALL BY NAME FROM @":                 "[id] [k] *",
 		"SELECT k FROM rates EXCEPT SELECT k FROM @":          "[] []",
 		"PIVOT @ ON k USING sum(id)":                          "[] []",
+
+		// Of two namesakes, only the first keeps its name.
+		"SELECT id FROM (SELECT *, k AS id FROM @)":                             "[id] []",
+		"SELECT id FROM (SELECT * EXCLUDE (id), k AS id FROM @)":                "[] [id]",
+		"SELECT x FROM (SELECT *, k AS x FROM (SELECT 1 AS x, k FROM @))":       "[] []",
+		"SELECT id, k FROM (FROM rates r JOIN @ t ON r.k = t.id)":               "[id] []",
+		"SELECT id, k FROM (FROM @ t JOIN rates r ON r.k = t.id)":               "[id] [k]",
+		"SELECT rate, x FROM (SELECT r.*, id AS rate, id AS x FROM rates r, @)": "[x] []",
+		"FROM (FROM (VALUES (1)) v(k), @)":                                      "[id] [] *",
 	} {
-		s := f.analyze(query)
+		s := f.among(f.analyze(query))
 		got := fmt.Sprint(s.PassedAs(0, "id"), s.PassedAs(0, "k"))
 		if s.Star(0) {
 			got += " *"
@@ -422,6 +441,20 @@ func TestPlain(t *testing.T) {
 	} {
 		if got := f.checkPlain(query, f.analyze(query)); got != want {
 			t.Errorf("%s: plain is %v", query, got)
+		}
+	}
+}
+
+func TestABareStarNeedsNoEngineAndHasTheEnginesShape(t *testing.T) {
+	f := setUp(t)
+	for _, bare := range []string{"FROM @", "select /* all */ * from 'in.csv'\n"} {
+		query, readers := f.readers(bare)
+		got, err := shape.Analyze(t.Context(), nil, query, readers)
+		f.must(err)
+		f.checkTrace(bare, got, 2)
+		want := f.analyze("(" + bare + ")")
+		if got.Trace = want.Trace; !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, want %+v", bare, got, want)
 		}
 	}
 }

@@ -111,8 +111,9 @@ func (s *survey) inspectTable(n *node, ctes scope) error {
 	if len(path) > 2 || includes(engineSchemas, table.Dataset) {
 		return n.refuse(readHint, "a recipe cannot read %s", strings.Join(path, "."))
 	}
-	if !slices.ContainsFunc(s.tables, func(t parser.TableName) bool { return same(t.Dataset, table.Dataset) && same(t.Name, table.Name) }) {
-		s.tables = append(s.tables, table)
+	n.table = slices.IndexFunc(s.tables, func(t parser.TableName) bool { return same(t.Dataset, table.Dataset) && same(t.Name, table.Name) })
+	if n.table < 0 {
+		n.table, s.tables = len(s.tables), append(s.tables, table)
 	}
 	return nil
 }

@@ -25,7 +25,8 @@ type node struct {
 	items  []*node          // of an array
 	scalar json.Token       // of anything else
 
-	cte *node // for a table name: the WITH entry that it refers to, if any
+	cte   *node // for a table name: the WITH entry that it refers to, if any
+	table int   // otherwise, its position in Shape.Tables
 }
 
 func readNode(d *json.Decoder) (*node, error) {
