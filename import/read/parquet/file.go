@@ -71,6 +71,19 @@ func (s *source) isLike(other *source) bool {
 	return s.footer.Schema.Root().Equals(other.footer.Schema.Root()) && column.EqualFields(s.fields, other.fields)
 }
 
+// isSmall reports whether a row group's columns may be fetched whole. The library
+// would allocate whatever size a damaged footer gives them.
+func (s *source) isSmall(group int) bool {
+	left := int64(1 << 20)
+	for _, c := range s.footer.RowGroups[group].Columns {
+		if c.MetaData == nil || uint64(c.MetaData.TotalCompressedSize) > uint64(left) {
+			return false
+		}
+		left -= c.MetaData.TotalCompressedSize
+	}
+	return true
+}
+
 func damaged(err error) error {
 	return fmt.Errorf("it is damaged, cut short or not parquet: %w", err)
 }

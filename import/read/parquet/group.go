@@ -22,8 +22,6 @@ const (
 
 	// readAhead is the bytes that one worker fetches ahead, over all its columns.
 	readAhead = 16 << 20
-	// smallFile is the size up to which a column is fetched whole.
-	smallFile = 1 << 20
 	// maxPage is above the library's limits, which pages that DuckDB writes go past.
 	maxPage = 1 << 30
 )
@@ -123,7 +121,7 @@ func (g *group) start(wanted []int) error {
 	g.pageMemory.reclaim()
 	properties := pq.NewReaderProperties(&g.pageMemory)
 	properties.MaxCompressedPageSize, properties.MaxUncompressedPageSize = maxPage, maxPage
-	properties.BufferedStreamEnabled = g.source.in.Size > smallFile
+	properties.BufferedStreamEnabled = !g.source.isSmall(g.index)
 	properties.BufferSize = min(max(readAhead/int64(1+g.source.footer.Schema.NumColumns()), 16<<10), 1<<20)
 	in := g.source.in
 	reader, err := file.NewParquetReader(io.NewSectionReader(in.At, 0, in.Size), file.WithMetadata(g.source.footer), file.WithReadProps(properties))

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,6 +69,15 @@ func asQueried(t *testing.T, conn *engine.Conn, query, options string) readtest.
 			c.Rows = append(c.Rows, fmt.Sprintf("%d: %s", len(c.Rows)+1, strings.Join(values, "|")))
 		}
 	}
+}
+
+func TestFilesOfOneTypeMayStoreItDifferently(t *testing.T) {
+	conn := connect(t)
+	in := func(unit string) string { return copied(t, conn, "SELECT '2025-01-31 09:00:01'::"+unit+" AS seen", "") }
+	readtest.Run(t, "read_parquet", []readtest.Case{{
+		Files: []string{in("TIMESTAMP_MS"), in("TIMESTAMP"), in("TIMESTAMP"), in("TIMESTAMP_MS")},
+		Rows:  slices.Repeat([]string{"1: 2025-01-31 09:00:01"}, 4),
+	}})
 }
 
 // everyType returns a query with values and NULLs of every type, at every depth.
