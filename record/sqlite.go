@@ -53,7 +53,7 @@ func (s sqlite) open(context.Context) (*sql.DB, error) {
 // openSQLite sets a short busy timeout because SQLite's own wait cannot be
 // cancelled; begin does the long waiting.
 func openSQLite(path, mode string) (*sql.DB, error) {
-	name := url.URL{Scheme: "file", Path: path, RawQuery: "_busy_timeout=100&_stmt_cache_size=32&mode=" + mode}
+	name := url.URL{Scheme: "file", Path: path, RawQuery: "_busy_timeout=100&_stmt_cache_size=128&mode=" + mode}
 	return sql.Open("sqlite3", name.String())
 }
 

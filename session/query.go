@@ -43,8 +43,9 @@ func (s *Session) query(ctx context.Context, sql string, use consumer) error {
 		return err
 	}
 	defer scope.close()
-	if names.has("drop") {
+	if names.has("drop") || names.has("alter") {
 		s.views.doubt()
+		s.lastTempTable = parser.TableName{}
 	}
 	if !code.at(0).Is("drop", "deallocate") {
 		if err := s.redefine(ctx, reached, code, scope); err != nil {

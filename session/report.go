@@ -11,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 
-	"landfall/lake/engine"
 	"landfall/parser"
 	"landfall/session/output"
 )
@@ -34,7 +33,7 @@ func (f *failure) Unwrap() error { return f.cause }
 func (s *Session) Locate(err error, line int) error { return s.locate(err, "", line) }
 
 func (s *Session) locate(err error, text string, line int) error {
-	if located := (*failure)(nil); err == nil || errors.As(err, &located) {
+	if _, located := errors.AsType[*failure](err); err == nil || located {
 		return err
 	}
 	if s.interactive && s.script == "" {
@@ -42,36 +41,6 @@ func (s *Session) locate(err error, text string, line int) error {
 	}
 	return &failure{cause: err, script: s.script, line: line, text: text}
 }
-
-func refusal(offset int, hint, format string, args ...any) error {
-	return &parser.Error{Offset: offset, Message: fmt.Sprintf(format, args...), Hint: hint}
-}
-
-func suggest(name string, known []string) string {
-	if nearest := parser.Nearest(name, known); nearest != "" {
-		return "did you mean " + nearest + "?"
-	}
-	return ""
-}
-
-// placed gives an error of the engine's the type that Report can point at.
-func placed(err error) error {
-	if failure := (*engine.Error)(nil); errors.As(err, &failure) {
-		return &parser.Error{Offset: failure.Offset, Message: err.Error()}
-	}
-	return err
-}
-
-// moved maps the offset in an error from one text to another.
-func moved(err error, to func(offset int) int) error {
-	if fault := (*parser.Error)(nil); errors.As(err, &fault) && fault.Offset >= 0 {
-		fault.Offset = to(fault.Offset)
-	}
-	return err
-}
-
-// withoutPlace forgets an offset into a text that is not the user's statement.
-func withoutPlace(err error) error { return moved(err, func(int) int { return -1 }) }
 
 // secret matches what may be a password in a URL, a connection string or an option.
 var secret = regexp.MustCompile(`(?i)://[^/\s]*:.*@|:[^\s:]+@|\b(password|passwd|pwd|secret|token|sig|signature)\w*(\s*[=:]|\s+e?').*`)
@@ -88,7 +57,7 @@ func Report(w io.Writer, err error) {
 		return
 	}
 	message, hint, offset := f.cause.Error(), "", -1
-	if fault := (*parser.Error)(nil); errors.As(err, &fault) {
+	if fault, ok := errors.AsType[*parser.Error](err); ok {
 		if fault.Offset <= len(f.text) && f.text != "" {
 			offset = fault.Offset
 		}
@@ -146,6 +115,6 @@ func (f *failure) excerpt(offset int, palette output.Palette) string {
 // ClosedPipe reports whether err means that nobody reads the results any more,
 // as after `| head`. A broken connection to a source is not that.
 func ClosedPipe(err error) bool {
-	var write *fs.PathError
-	return errors.As(err, &write) && write.Path == os.Stdout.Name() && errors.Is(write, syscall.EPIPE)
+	write, ok := errors.AsType[*fs.PathError](err)
+	return ok && write.Path == os.Stdout.Name() && errors.Is(write, syscall.EPIPE)
 }

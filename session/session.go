@@ -54,6 +54,8 @@ type Session struct {
 	conn  *engine.Conn
 	views views
 	temps definitions
+	// lastTempTable spares a run of INSERTs asking the engine about it, which costs more than each does.
+	lastTempTable parser.TableName
 }
 
 // Open starts a session. It creates no workspace, and does not start the query engine.

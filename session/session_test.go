@@ -96,6 +96,15 @@ func TestViewsRecoverFromAnInterruptAtAnyMoment(t *testing.T) {
 	}
 }
 
+func TestATempTableThatHasGoneNoLongerHidesALandedOne(t *testing.T) {
+	s := open(t, t.TempDir())
+	run(t, s, "DECLARE RECIPE t AS $$ SELECT 1 AS a $$")
+	for _, removal := range []string{"DROP TABLE t", "ALTER TABLE t RENAME TO u"} {
+		run(t, s, "CREATE TEMP TABLE t (a INT)", "INSERT INTO t VALUES (2)", removal)
+		fails(t, s, "INSERT INTO t VALUES (3)", "read-only")
+	}
+}
+
 func TestOnlyTheTablesThatAStatementReadsMatter(t *testing.T) {
 	workspace := t.TempDir()
 	s := open(t, workspace)

@@ -152,6 +152,7 @@ func (s *Session) drop(ctx context.Context, drop *parser.Drop) error {
 			return err
 		}
 		if temporary {
+			s.lastTempTable = parser.TableName{}
 			return s.conn.Exec(ctx, "DROP TABLE temp.main."+column.QuoteName(drop.Name.Name))
 		}
 		if strings.EqualFold(drop.Name.Dataset, recordSchema) {

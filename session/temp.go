@@ -101,7 +101,13 @@ func (s *Session) isTempTable(ctx context.Context, table parser.TableName) (bool
 	if s.db == nil || table.Dataset != "" && !strings.EqualFold(table.Dataset, "temp") {
 		return false, nil
 	}
+	if table == s.lastTempTable && table.Name != "" {
+		return true, nil
+	}
 	rows, err := output.Strings(ctx, s.conn,
 		"SELECT 1 FROM system.main.duckdb_tables() WHERE temporary AND lower(table_name) = lower("+column.QuoteText(table.Name)+")")
+	if len(rows) > 0 {
+		s.lastTempTable = table
+	}
 	return len(rows) > 0, err
 }
