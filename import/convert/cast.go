@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"landfall/import/convert/cell"
 	"landfall/lake/column"
 )
 
@@ -98,19 +99,19 @@ func castThroughText(from, to column.Type) castFunc {
 	if hasDate(to.Kind) { // typed sources have no option for it
 		converter.reasons[unreadable] = fmt.Sprintf("it is not a %s; strptime in the query can read its spelling", noun(to.Kind))
 	}
-	var cells Cells
-	var splitter Splitter
+	var cells cell.Cells
+	var splitter cell.Splitter
 	return func(to *Sink, values arrow.Array) {
 		spelled := Spelled(from, values, &cells)
 		if from.Kind == column.JSON {
-			spelled = splitter.parsed(spelled)
+			spelled = splitter.Parsed(spelled)
 		}
 		to.Failures = append(to.Failures, converter.Convert(spelled, to.Buffer)...)
 	}
 }
 
 // Spelled fills cells with the text of values, and returns them.
-func Spelled(t column.Type, values arrow.Array, cells *Cells) *Cells {
+func Spelled(t column.Type, values arrow.Array, cells *cell.Cells) *cell.Cells {
 	var text []byte
 	cells.Reset()
 	for row := range values.Len() {
@@ -119,7 +120,7 @@ func Spelled(t column.Type, values arrow.Array, cells *Cells) *Cells {
 			continue
 		}
 		text = spell(text[:0], t, values, row)
-		cells.Append(text, Plain)
+		cells.Append(text, cell.Plain)
 	}
 	return cells
 }

@@ -128,7 +128,7 @@ func storeIntegers(to *column.Buffer, values []int64) bool {
 		copy(column.Extend[int64](to, len(values)), values)
 	}
 	most := int64(math.MaxInt64) >> (64 - 8*width)
-	if isUnsigned(to.Type.Kind) {
+	if to.Type.Kind.IsUnsigned() {
 		return allWithin(values, 0, max(most, 2*most+1))
 	}
 	return allWithin(values, -most-1, most)

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"landfall/import/convert/cell"
 	"landfall/lake/column"
 	"landfall/spec/seed"
 )
@@ -22,11 +23,11 @@ func castType(t *testing.T, sql string) column.Type {
 
 // castInput returns a NULL and then the values that texts spell, in an array that has an offset.
 func castInput(t *testing.T, of column.Type, texts ...string) arrow.Array {
-	var cells Cells
-	cells.Append([]byte(texts[0]), Plain)
+	var cells cell.Cells
+	cells.Append([]byte(texts[0]), cell.Plain)
 	cells.PadTo(2)
 	for _, text := range texts {
-		cells.Append([]byte(text), Plain)
+		cells.Append([]byte(text), cell.Plain)
 	}
 	b := column.NewBuffer(of)
 	if failures := NewConverter(Declared(of)).Convert(&cells, b); len(failures) > 0 {

@@ -3,6 +3,7 @@ package convert
 import (
 	"math/bits"
 
+	"landfall/import/convert/cell"
 	"landfall/lake/column"
 )
 
@@ -32,17 +33,17 @@ func (s *Survey) concludeOwn() Target {
 func (s *Survey) infer() Target {
 	target := Target{Type: column.Varchar.Type(), Reading: s.prior.Reading}
 	forms := s.facts.forms
-	if forms.has(setOf(Plain)) { // it may spell a value of any of these forms
-		forms &^= setOf(String) | setOf(Number) | setOf(Bool)
+	if forms.has(setOf(cell.Plain)) { // it may spell a value of any of these forms
+		forms &^= setOf(cell.String) | setOf(cell.Number) | setOf(cell.Bool)
 	}
 	switch {
-	case bits.OnesCount32(uint32(forms)) > 1 || forms == setOf(Opaque) || len(s.members) > mostMembers:
+	case bits.OnesCount32(uint32(forms)) > 1 || forms == setOf(cell.Opaque) || len(s.members) > cell.MostMembers:
 		target.Type = column.JSON.Type()
-	case forms == setOf(Object) && len(s.members) == 0:
+	case forms == setOf(cell.Object) && len(s.members) == 0:
 		target.Type, target.Open = column.JSON.Type(), true
-	case forms == setOf(Object):
+	case forms == setOf(cell.Object):
 		target.Type = column.Struct.Type()
-	case forms == setOf(Array):
+	case forms == setOf(cell.Array):
 		target.Type = column.List.Type()
 	case s.facts.kinds == 0:
 		target.Open = true

@@ -1,14 +1,16 @@
+// Package convert turns values into a column's type without losing anything,
+// and finds the type and spelling of a column of text.
+//
+// A Survey looks at Cells and concludes a Target. A Converter fills a buffer
+// with Cells as that Target says, and reports the values that do not fit.
 package convert
 
 import (
 	"encoding/json"
 	"math"
 	"slices"
-	"unsafe"
 
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/decimal128"
-
+	"landfall/import/convert/cell"
 	"landfall/import/convert/jsonscan"
 	"landfall/lake/column"
 )
@@ -21,15 +23,15 @@ type Converter struct {
 	parts  []*Converter
 	byName map[string]int // of parts, in lower case
 
-	splitter Splitter // for text that holds JSON
-	entries  [2]Cells // of a Map
+	splitter cell.Splitter // for text that holds JSON
+	entries  [2]cell.Cells // of a Map
 
 	guess     *Survey // what target was concluded from, while values may still overturn it
 	ownsGuess bool    // it is a copy, which most columns never need
 	surprised bool
 
-	dense    Cells   // the values of a sparse column
-	places   []int32 // their rows
+	dense    cell.Cells // the values of a sparse column
+	places   []int32    // their rows
 	rest     []int32
 	failures []Failure
 	reasons  [lossCount]string
@@ -58,7 +60,7 @@ func (c *Converter) checkAgainst(s *Survey) {
 	}
 	if c.guess = s; c.target.Open {
 		c.kernel = nil // the first value is news
-	} else if s.infers() && hasDate(c.target.Type.Kind) && s.facts.forms == setOf(String) {
+	} else if s.infers() && hasDate(c.target.Type.Kind) && s.facts.forms == setOf(cell.String) {
 		c.kernel = momentKernel(c.target, false)
 	}
 	switch c.target.Type.Kind {
@@ -92,12 +94,12 @@ func (c *Converter) Surprised() bool {
 
 // Convert appends cells to b. Values that do not convert become NULL, and are
 // returned with their rows in b, in order, until the next call.
-func (c *Converter) Convert(cells *Cells, b *column.Buffer) []Failure {
+func (c *Converter) Convert(cells *cell.Cells, b *column.Buffer) []Failure {
 	c.failures = c.failures[:0]
 	if cells.Loose && c.target.Type.Kind == column.List {
-		cells = c.splitter.lists(cells)
+		cells = c.splitter.Lists(cells)
 	}
-	forms := cells.forms()
+	forms := formsOf(cells)
 	if cells.Loose && c.guess != nil && c.guess.startsRepeating(forms) {
 		c.surprised = true
 	}
@@ -108,7 +110,7 @@ func (c *Converter) Convert(cells *Cells, b *column.Buffer) []Failure {
 	switch {
 	case c.target.Type.Kind.IsNested():
 		c.convertNested(cells, b)
-	case cells.looksSparse():
+	case looksSparse(cells):
 		c.convertSparse(cells, forms, b)
 	default:
 		c.convertScalars(cells, forms, b)
@@ -116,7 +118,7 @@ func (c *Converter) Convert(cells *Cells, b *column.Buffer) []Failure {
 	return c.failures
 }
 
-func (c *Converter) convertScalars(cells *Cells, forms set, b *column.Buffer) {
+func (c *Converter) convertScalars(cells *cell.Cells, forms set, b *column.Buffer) {
 	if c.target.Type.Kind.IsBytes() {
 		c.convertBytes(cells, b)
 	} else {
@@ -127,8 +129,8 @@ func (c *Converter) convertScalars(cells *Cells, forms set, b *column.Buffer) {
 func (s set) hasAll(other set) bool { return s&other == other }
 
 // learn shows the guess a value that the kernel does not vouch for.
-func (c *Converter) learn(cells *Cells, row int) {
-	if c.guess == nil || c.surprised || cells.Form(row) >= Object {
+func (c *Converter) learn(cells *cell.Cells, row int) {
+	if c.guess == nil || c.surprised || cells.Form(row) >= cell.Object {
 		return
 	}
 	before := c.guess.facts
@@ -150,7 +152,7 @@ func (c *Converter) fail(row int, text []byte, lost loss) {
 	c.failures = append(c.failures, Failure{Row: row, Value: string(text), Reason: c.reasons[lost]})
 }
 
-func (c *Converter) convertBytes(cells *Cells, b *column.Buffer) {
+func (c *Converter) convertBytes(cells *cell.Cells, b *column.Buffer) {
 	if c.guess != nil && c.target.Open {
 		for row, span := range cells.Spans {
 			if !span.IsNull() {
@@ -164,7 +166,7 @@ func (c *Converter) convertBytes(cells *Cells, b *column.Buffer) {
 	}
 	for row, span := range cells.Spans {
 		text, form := cells.Text(row), cells.Form(row)
-		isSource := form == Plain && c.target.Declared // the text spells a value, rather than being one
+		isSource := form == cell.Plain && c.target.Declared // the text spells a value, rather than being one
 		switch {
 		case span.IsNull() || isSource && spellsNull(Trim(text)):
 			b.AppendNull()
@@ -174,10 +176,10 @@ func (c *Converter) convertBytes(cells *Cells, b *column.Buffer) {
 		case isSource && !json.Valid(text):
 			c.fail(b.Rows, text, unreadable)
 			b.AppendNull()
-		case !isSource && form <= String:
+		case !isSource && form <= cell.String:
 			b.Data = jsonscan.AppendString(b.Data, text)
 			b.EndValue()
-		case form >= Object:
+		case form >= cell.Object:
 			b.Data = jsonscan.AppendCompact(b.Data, text)
 			b.EndValue()
 		default:
@@ -186,11 +188,11 @@ func (c *Converter) convertBytes(cells *Cells, b *column.Buffer) {
 	}
 }
 
-func (c *Converter) convertFixed(cells *Cells, forms set, b *column.Buffer) {
+func (c *Converter) convertFixed(cells *cell.Cells, forms set, b *column.Buffer) {
 	first, width := b.Rows, c.target.Type.Kind.Width()
 	slots := column.Extend[byte](b, cells.Len())
 	c.rest = slices.Grow(c.rest[:0], cells.Len())[:cells.Len()]
-	if c.kernel != nil && forms != 0 && (forms == setOf(Plain) || c.target.Reading == Reading{}) {
+	if c.kernel != nil && forms != 0 && (forms == setOf(cell.Plain) || c.target.Reading == Reading{}) {
 		c.rest = c.kernel(textOf(cells.Data), cells.Spans, slots, c.rest)
 	} else {
 		for row := range cells.Spans {
@@ -202,115 +204,4 @@ func (c *Converter) convertFixed(cells *Cells, forms set, b *column.Buffer) {
 			b.SetNull(first + row)
 		}
 	}
-}
-
-// convertOne fills a slot, and reports whether it holds a value.
-func (c *Converter) convertOne(cells *Cells, row int, slot []byte, first int) bool {
-	text, form, kind := Trim(cells.Text(row)), cells.Form(row), c.target.Type.Kind
-	if spellsNull(text) {
-		if form != Plain {
-			c.learn(cells, row)
-		}
-		return false
-	}
-	lost, usual := unreadable, false
-	switch {
-	case kind.IsNumber():
-		lost = c.convertNumber(text, form, slot)
-	case kind == column.Time || hasDate(kind):
-		lost, usual = c.convertMoment(text, form, slot)
-		usual = usual && len(text) == len(cells.Text(row))
-	default:
-		if usual = c.convertOther(text, slot); usual {
-			lost = noLoss
-		}
-	}
-	if !usual || c.target.Open {
-		c.learn(cells, row)
-	}
-	if lost != noLoss {
-		c.fail(first+row, cells.Text(row), lost)
-	}
-	return lost == noLoss
-}
-
-func (c *Converter) convertNumber(text []byte, form Form, slot []byte) loss {
-	t, reading := &c.target.Type, &c.target.Reading
-	if form == Number {
-		reading = &Reading{}
-	}
-	n, lost := reading.parseNumber(text)
-	switch {
-	case lost != noLoss:
-	case !c.target.Declared && n.isIdentifier():
-		lost = identifier
-	case t.Kind == column.Decimal:
-		slotsOf[decimal128.Num](slot)[0], lost = n.scaled(t.Precision, t.Scale)
-	case t.Kind.IsInteger():
-		var value uint64
-		value, lost = n.integer(t.Kind)
-		putInteger(slot, value)
-	default:
-		x, fidelity := n.float(8 * len(slot))
-		if fidelity < leastFidelity(c.target) {
-			lost = digitsLost
-		} else if t.Kind == column.Float {
-			slotsOf[float32](slot)[0] = float32(x)
-		} else {
-			slotsOf[float64](slot)[0] = x
-		}
-	}
-	return lost
-}
-
-func leastFidelity(target Target) fidelity {
-	if target.Declared {
-		return faithful
-	}
-	return roundTrip
-}
-
-// convertMoment also reports whether the value is one that the target was made for.
-func (c *Converter) convertMoment(text []byte, form Form, slot []byte) (lost loss, usual bool) {
-	var m moment
-	formatted, ok := c.target.Reading.parseMoment(&m, text)
-	if !ok {
-		return unreadable, false
-	}
-	if lost = c.target.Reading.putInOrder(&m); lost != noLoss {
-		return lost, false
-	}
-	ticks, lost := m.ticks(c.target.Type.Kind)
-	putInteger(slot, uint64(ticks))
-	return lost, lost == noLoss && m.kind() == c.target.Type.Kind && (form == Plain || m.iso || formatted)
-}
-
-func (c *Converter) convertOther(text, slot []byte) (ok bool) {
-	switch c.target.Type.Kind {
-	case column.Boolean:
-		slotsOf[bool](slot)[0], ok = parseBool(text, c.target.Declared)
-	case column.UUID:
-		slotsOf[[16]byte](slot)[0], ok = parseUUID(text)
-	case column.Interval:
-		slotsOf[arrow.MonthDayNanoInterval](slot)[0], ok = parseInterval(text)
-	}
-	return ok
-}
-
-func putInteger(slot []byte, value uint64) {
-	switch len(slot) {
-	case 1:
-		slot[0] = byte(value)
-	case 2:
-		slotsOf[uint16](slot)[0] = uint16(value)
-	case 4:
-		slotsOf[uint32](slot)[0] = uint32(value)
-	default:
-		slotsOf[uint64](slot)[0] = value
-	}
-}
-
-func slotsOf[T column.Fixed](data []byte) []T {
-	var value T
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(value)))
 }

@@ -10,14 +10,15 @@ import (
 	"testing"
 	"time"
 
+	"landfall/import/convert/cell"
 	"landfall/lake/column"
 	"landfall/spec/seed"
 )
 
-func cellsOf(values ...string) *Cells {
-	cells := &Cells{}
+func cellsOf(values ...string) *cell.Cells {
+	cells := &cell.Cells{}
 	for _, value := range values {
-		cells.Append([]byte(value), Plain)
+		cells.Append([]byte(value), cell.Plain)
 	}
 	return cells
 }
@@ -31,7 +32,7 @@ func typeNamed(t testing.TB, sql string) column.Type {
 }
 
 // converted returns each value as it lands, or "!" and why it does not.
-func converted(c *Converter, cells *Cells) []string {
+func converted(c *Converter, cells *cell.Cells) []string {
 	b := column.NewBuffer(c.target.Type)
 	failures := c.Convert(cells, b)
 	values, texts := b.Array(), make([]string, cells.Len())
@@ -168,11 +169,11 @@ func TestKernelsAgreeOnRunsOfLikeValues(t *testing.T) {
 func TestNullsDoNotDisturbTheirNeighbours(t *testing.T) {
 	r := seed.Random(t)
 	for _, sql := range append(kernelTypes, "SMALLINT", "VARCHAR", "JSON") {
-		c, cells := NewConverter(Declared(typeNamed(t, sql))), &Cells{}
+		c, cells := NewConverter(Declared(typeNamed(t, sql))), &cell.Cells{}
 		var want []string
 		for share := 1 + r.IntN(20); cells.Len() < 500; {
 			if value := []string{randomValue(r), "NA", ""}[r.IntN(8)/6*(1+r.IntN(2))]; r.IntN(share+1) == 0 {
-				cells.Append([]byte(value), Plain)
+				cells.Append([]byte(value), cell.Plain)
 				want = append(want, converted(c, cellsOf(value))[0])
 			} else {
 				cells.PadTo(cells.Len() + 1)
@@ -188,7 +189,7 @@ func TestNullsDoNotDisturbTheirNeighbours(t *testing.T) {
 func TestVectorNumeralsAgreeWithPortableOnes(t *testing.T) {
 	r, cells := seed.Random(t), cellsOf("", "-", "-.", "1.", ".1", "00", "1..2", "1"+strings.Repeat("0", 14)+"."+strings.Repeat("0", 23)+"1")
 	for range 100_000 {
-		cells.Append([]byte(randomValue(r)+strings.Repeat("0", r.IntN(20)*r.IntN(2))), Plain)
+		cells.Append([]byte(randomValue(r)+strings.Repeat("0", r.IntN(20)*r.IntN(2))), cell.Plain)
 	}
 	got, want := make([]numeral, cells.Len()), make([]numeral, cells.Len())
 	for _, mark := range []byte(".,") {

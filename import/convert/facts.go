@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net/netip"
 
+	"landfall/import/convert/cell"
 	"landfall/lake/column"
 )
 
@@ -33,77 +34,6 @@ const (
 	voteCount
 )
 
-// numberFacts is what a column's numbers need, read with one decimal mark.
-type numberFacts struct {
-	whole, places int  // the most digits written before and after the mark
-	needed        int  // the most places, less trailing zeros
-	scientific    bool // some have an exponent
-	special       bool // some are NaN or infinite
-	notDouble     bool // a DOUBLE would not give back the digits of some
-	notBigint     bool
-}
-
-func (f *numberFacts) add(n *number) {
-	one := numberFacts{
-		whole: n.wholeDigits(), places: n.places, needed: max(0, -n.exponent),
-		scientific: n.scientific, special: n.special != 0,
-	}
-	if !f.notDouble && (n.digits > 15 || max(n.exponent, -n.exponent) > 290) {
-		_, fidelity := n.float(64)
-		one.notDouble = fidelity != roundTrip
-	}
-	if one.notBigint = one.needed > 0 || one.special; !one.notBigint && one.whole > 18 {
-		_, lost := n.integer(column.Int64)
-		one.notBigint = lost != noLoss
-	}
-	f.merge(one)
-}
-
-func (f *numberFacts) merge(g numberFacts) {
-	f.whole, f.places, f.needed = max(f.whole, g.whole), max(f.places, g.places), max(f.needed, g.needed)
-	f.scientific, f.special = f.scientific || g.scientific, f.special || g.special
-	f.notDouble, f.notBigint = f.notDouble || g.notDouble, f.notBigint || g.notBigint
-}
-
-// narrowest returns the type that holds all the numbers, or VARCHAR.
-func (f numberFacts) narrowest() column.Type {
-	const plainPlaces, shortPrecision = 4, 18
-	fitsDecimal := !f.special && f.whole+f.places <= column.MaxPrecision
-	plain := !f.scientific && fitsDecimal && f.places <= plainPlaces
-	switch {
-	case plain && f.places == 0 && !f.notBigint:
-		return column.Int64.Type()
-	case plain && f.whole+f.places <= shortPrecision:
-		return column.DecimalOf(shortPrecision, f.places)
-	case !plain && !f.notDouble:
-		return column.Double.Type()
-	case fitsDecimal:
-		return column.DecimalOf(column.MaxPrecision, f.places)
-	default:
-		return column.Varchar.Type()
-	}
-}
-
-// widen returns t if it holds the numbers or no number type does, and else a
-// wider type that holds them.
-func (f numberFacts) widen(t column.Type) column.Type {
-	switch {
-	case t.Kind == column.Int64 && !f.notBigint,
-		t.Kind == column.Double && !f.notDouble,
-		t.Kind == column.Decimal && !f.special && f.needed <= t.Scale && f.whole <= t.Precision-t.Scale:
-		return t
-	}
-	f.places = max(f.places, t.Scale)
-	f.scientific = f.scientific || t.Kind == column.Double
-	if t.Precision == column.MaxPrecision {
-		f.whole = max(f.whole, 18)
-	}
-	if wider := f.narrowest(); wider.Kind != column.Varchar {
-		return wider
-	}
-	return t
-}
-
 // facts is what inference keeps of a column's values. They only grow.
 type facts struct {
 	forms        set
@@ -129,8 +59,8 @@ func (f *facts) merge(g facts) {
 
 // add learns from one value. It returns the value's kind, or Invalid for a
 // spelling of NULL.
-func (f *facts) add(text []byte, form Form, prior *Target) (kind column.Kind, v vote) {
-	if form != Plain && !prior.Declared && prior.Open {
+func (f *facts) add(text []byte, form cell.Form, prior *Target) (kind column.Kind, v vote) {
+	if form != cell.Plain && !prior.Declared && prior.Open {
 		kind = f.addTyped(text, form, &prior.Reading)
 	} else if text = Trim(text); !spellsNull(text) {
 		kind, v = f.addPlain(text, form, prior)
@@ -143,16 +73,16 @@ func (f *facts) add(text []byte, form Form, prior *Target) (kind column.Kind, v 
 }
 
 // addTyped learns from a value of a document that says what it is.
-func (f *facts) addTyped(text []byte, form Form, r *Reading) column.Kind {
+func (f *facts) addTyped(text []byte, form cell.Form, r *Reading) column.Kind {
 	switch form {
-	case Bool:
+	case cell.Bool:
 		return column.Boolean
-	case Number:
+	case cell.Number:
 		if n, ok := parseNumber(text, '.', ""); ok && !n.isIdentifier() {
 			f.addNumber(&n)
 			return column.Double
 		}
-	case String:
+	case cell.String:
 		var m moment
 		if formatted, ok := r.parseMoment(&m, text); ok && (formatted || m.iso) && m.exists() {
 			f.trueDates = true
@@ -167,7 +97,7 @@ func (f *facts) addNumber(n *number) {
 	f.comma.add(n)
 }
 
-func (f *facts) addPlain(text []byte, form Form, prior *Target) (column.Kind, vote) {
+func (f *facts) addPlain(text []byte, form cell.Form, prior *Target) (column.Kind, vote) {
 	r, wanted := &prior.Reading, prior.Type.Kind
 	anyKind := prior.Open && !prior.Declared
 	if hasDate(wanted) || anyKind && (r.DateFormat != "" || r.TimestampFormat != "") {
@@ -179,7 +109,7 @@ func (f *facts) addPlain(text []byte, form Form, prior *Target) (column.Kind, vo
 			return kind, v
 		}
 	}
-	if form == Number {
+	if form == cell.Number {
 		return f.addTyped(text, form, r), noVote
 	}
 	if v, ok := f.addNumeral(text, prior); ok {
@@ -269,51 +199,4 @@ func momentKind(text []byte, r *Reading, declared bool) (column.Kind, vote) {
 	default:
 		return kind, eitherOrder
 	}
-}
-
-// Trim returns text without the spaces and tabs around it.
-func Trim(text []byte) []byte {
-	for len(text) > 0 && (text[0] == ' ' || text[0] == '\t') {
-		text = text[1:]
-	}
-	for len(text) > 0 && (text[len(text)-1] == ' ' || text[len(text)-1] == '\t') {
-		text = text[:len(text)-1]
-	}
-	return text
-}
-
-// spellsNull reports whether trimmed text is NULL in a column that is not text.
-func spellsNull(text []byte) bool {
-	switch string(text) {
-	case "", "NULL", "null", "NA", `\N`:
-		return true
-	}
-	return false
-}
-
-// Class is what a lone value looks like.
-type Class uint8
-
-// The classes.
-const (
-	NoValue Class = iota
-	Words
-	Numeral
-	Moment
-)
-
-// Classify returns what text looks like, in any reading.
-func Classify(text []byte) Class {
-	if text = Trim(text); spellsNull(text) {
-		return NoValue
-	}
-	for _, mark := range [...]byte{'.', ','} {
-		if n, ok := parseNumber(text, mark, ""); ok && n.special == 0 {
-			return Numeral
-		}
-	}
-	if new(moment).parse(text) {
-		return Moment
-	}
-	return Words
 }

@@ -8,13 +8,14 @@ import (
 	"sync"
 	"unsafe"
 
+	"landfall/import/convert/cell"
 	"landfall/lake/column"
 )
 
 // kernel fills the slots of the values that are spelled in the usual way, and
 // lists the rows of all others in rest, which has a place for each. What it takes
 // must convert the same one by one, and must not overturn a guess.
-type kernel func(t text, spans []Span, slots []byte, rest []int32) []int32
+type kernel func(t text, spans []cell.Span, slots []byte, rest []int32) []int32
 
 func kernelFor(target Target) kernel {
 	r := target.Reading
@@ -114,7 +115,7 @@ func newBooleans(declared bool) *booleans {
 	return b
 }
 
-func (b *booleans) convert(t text, spans []Span, slots []byte, rest []int32) []int32 {
+func (b *booleans) convert(t text, spans []cell.Span, slots []byte, rest []int32) []int32 {
 	slots, left := slots[:len(spans)], 0
 	for i, s := range spans {
 		w, n := t.wordAt(s.From), s.To-s.From
@@ -126,9 +127,9 @@ func (b *booleans) convert(t text, spans []Span, slots []byte, rest []int32) []i
 	return rest[:left]
 }
 
-func uuids(t text, spans []Span, slots []byte, rest []int32) []int32 {
+func uuids(t text, spans []cell.Span, slots []byte, rest []int32) []int32 {
 	const length = 36
-	values, rest := slotsOf[[16]byte](slots)[:len(spans)], rest[:0]
+	values, rest := column.Slots[[16]byte](slots)[:len(spans)], rest[:0]
 	for i, s := range spans {
 		ok := s.To-s.From == length
 		if ok {
@@ -143,14 +144,14 @@ func uuids(t text, spans []Span, slots []byte, rest []int32) []int32 {
 
 // copyText appends cells to a Varchar buffer. Short values are copied in fixed
 // steps, which is faster than copying their exact length.
-func copyText(cells *Cells, b *column.Buffer) {
+func copyText(cells *cell.Cells, b *column.Buffer) {
 	type step = [16]byte
 	size := 0
 	for _, s := range cells.Spans {
 		size += int(s.To - s.From)
 	}
 	first, at := b.Rows, uint32(len(b.Data))
-	b.Data = slices.Grow(b.Data, size+Pad)[:len(b.Data)+size]
+	b.Data = slices.Grow(b.Data, size+cell.Pad)[:len(b.Data)+size]
 	b.Offsets = slices.Grow(b.Offsets, cells.Len())[:len(b.Offsets)+cells.Len()]
 	b.Rows += cells.Len()
 	from, to, ends := unsafe.Pointer(unsafe.SliceData(cells.Data)), unsafe.Pointer(unsafe.SliceData(b.Data)), b.Offsets[first+1:][:cells.Len()]
@@ -161,7 +162,7 @@ func copyText(cells *Cells, b *column.Buffer) {
 			source, target := (*[4]step)(unsafe.Add(from, s.From)), (*[4]step)(unsafe.Add(to, at))
 			if target[0] = source[0]; !short || n > 16 {
 				target[1], target[2], target[3] = source[1], source[2], source[3]
-				if n > Pad {
+				if n > cell.Pad {
 					copy(b.Data[at:], cells.Data[s.From:s.To])
 				}
 			}
@@ -178,14 +179,14 @@ func copyText(cells *Cells, b *column.Buffer) {
 }
 
 // setNulls finds NULLs 64 rows at a time, since a branch for each would be mispredicted.
-func setNulls(spans []Span, b *column.Buffer, first int) {
+func setNulls(spans []cell.Span, b *column.Buffer, first int) {
 	for group := range slices.Chunk(spans, 64) {
 		var empty uint64
 		for i, s := range group {
 			empty |= (uint64(s.To-s.From) - 1) >> 63 << (i & 63)
 		}
 		for ; empty != 0; empty &= empty - 1 {
-			if i := bits.TrailingZeros64(empty); group[i] != EmptyText {
+			if i := bits.TrailingZeros64(empty); group[i] != cell.EmptyText {
 				b.SetNull(first + i)
 			}
 		}

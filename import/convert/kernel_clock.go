@@ -1,11 +1,16 @@
 package convert
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"landfall/import/convert/cell"
+	"landfall/lake/column"
+)
 
 const microsPerHour = 3600 * 1_000_000
 
-func (m *moments) times(t text, spans []Span, slots []byte, rest []int32) []int32 {
-	values, rest := slotsOf[int64](slots)[:len(spans)], rest[:0]
+func (m *moments) times(t text, spans []cell.Span, slots []byte, rest []int32) []int32 {
+	values, rest := column.Slots[int64](slots)[:len(spans)], rest[:0]
 	for i, s := range spans {
 		var ok bool
 		if values[i], ok = m.clock(t, s.From, s.To); !ok {

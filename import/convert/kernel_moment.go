@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"landfall/import/convert/cell"
 	"landfall/lake/column"
 )
 
@@ -156,8 +157,8 @@ func (t text) datePart(at uint32) (digits uint64, mark byte, size uint32) {
 	return (w ^ zeros) & 0xffff, byte(w >> 16), size
 }
 
-func (m *moments) dates(t text, spans []Span, slots []byte, rest []int32) []int32 {
-	values, calendar, rest := slotsOf[int32](slots)[:len(spans)], m.calendar, rest[:0]
+func (m *moments) dates(t text, spans []cell.Span, slots []byte, rest []int32) []int32 {
+	values, calendar, rest := column.Slots[int32](slots)[:len(spans)], m.calendar, rest[:0]
 	for i := calendar.vectorDates(t, spans, values); i < len(spans); i++ {
 		if t.byteAt(spans[i].From+7) == '-' {
 			if i += calendar.isoDates(t, spans[i:], values[i:]); i == len(spans) {
@@ -175,7 +176,7 @@ func (m *moments) dates(t text, spans []Span, slots []byte, rest []int32) []int3
 }
 
 // isoDates is shortIntegers for YYYY-MM-DD.
-func (c *calendar) isoDates(t text, spans []Span, values []int32) int {
+func (c *calendar) isoDates(t text, spans []cell.Span, values []int32) int {
 	values = values[:len(spans)]
 	for i, s := range spans {
 		w := t.yearFirst(s.From, '-')
@@ -188,8 +189,8 @@ func (c *calendar) isoDates(t text, spans []Span, values []int32) int {
 	return len(spans)
 }
 
-func (m *moments) timestamps(t text, spans []Span, slots []byte, rest []int32) []int32 {
-	values, rest := slotsOf[int64](slots)[:len(spans)], rest[:0]
+func (m *moments) timestamps(t text, spans []cell.Span, slots []byte, rest []int32) []int32 {
+	values, rest := column.Slots[int64](slots)[:len(spans)], rest[:0]
 	for i, s := range spans {
 		w, size := t.yearFirst(s.From, '-'), uint32(10)
 		if w == notDigits {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
+	"landfall/import/convert/cell"
 	"landfall/lake/column"
 )
 
@@ -32,8 +33,8 @@ func integerKernel(kind column.Kind, m Marks) kernel {
 // integers returns the kernel for values that reach that far above and below zero.
 func integers[T uint8 | uint16 | uint32 | uint64](limits [2]uint64, m marks) kernel {
 	n, p := &numerals{marks: m}, newPattern(0, 0, limits, int(unsafe.Sizeof(T(0))))
-	return func(t text, spans []Span, slots []byte, rest []int32) []int32 {
-		values, left := slotsOf[T](slots)[:len(spans)], 0
+	return func(t text, spans []cell.Span, slots []byte, rest []int32) []int32 {
+		values, left := column.Slots[T](slots)[:len(spans)], 0
 		done := p.vectorNumbers(t, spans, slots)
 		done += shortIntegers(t, spans[done:], values[done:], &limits)
 		for i, v := range n.readAll(t, spans[done:]) {
@@ -46,7 +47,7 @@ func integers[T uint8 | uint16 | uint32 | uint64](limits [2]uint64, m marks) ker
 
 // shortIntegers converts values of up to eight digits, and returns how many it
 // did before it met another. It makes no calls, so all stays in registers.
-func shortIntegers[T uint8 | uint16 | uint32 | uint64](t text, spans []Span, values []T, limits *[2]uint64) int {
+func shortIntegers[T uint8 | uint16 | uint32 | uint64](t text, spans []cell.Span, values []T, limits *[2]uint64) int {
 	values = values[:len(spans)]
 	for i, s := range spans {
 		negative := t.sign(s)
@@ -96,8 +97,8 @@ func newDecimals(target Target) *decimals {
 	return d
 }
 
-func (d *decimals) convert(t text, spans []Span, slots []byte, rest []int32) []int32 {
-	values, done, left := slotsOf[decimal128.Num](slots)[:len(spans)], d.full.vectorNumbers(t, spans, slots), 0
+func (d *decimals) convert(t text, spans []cell.Span, slots []byte, rest []int32) []int32 {
+	values, done, left := column.Slots[decimal128.Num](slots)[:len(spans)], d.full.vectorNumbers(t, spans, slots), 0
 	if d.scale-1 < 6 {
 		done += d.convertFull(t, spans[done:], values[done:])
 	}
@@ -113,7 +114,7 @@ func (d *decimals) convert(t text, spans []Span, slots []byte, rest []int32) []i
 }
 
 // convertFull is shortIntegers for values that are written with all their places.
-func (d *decimals) convertFull(t text, spans []Span, values []decimal128.Num) int {
+func (d *decimals) convertFull(t text, spans []cell.Span, values []decimal128.Num) int {
 	values = values[:len(spans)]
 	scale, fraction, mark, limit := d.scale, ^uint64(0)<<((64-8*d.scale)&63), d.decimal, d.limit[d.scale]
 	for i, s := range spans {
@@ -146,8 +147,8 @@ func newDoubles(target Target) *doubles {
 	return d
 }
 
-func (d *doubles) convert(t text, spans []Span, slots []byte, rest []int32) []int32 {
-	values, read, left := slotsOf[uint64](slots)[:len(spans)], d.readAll(t, spans), 0
+func (d *doubles) convert(t text, spans []cell.Span, slots []byte, rest []int32) []int32 {
+	values, read, left := column.Slots[uint64](slots)[:len(spans)], d.readAll(t, spans), 0
 	for i, v := range read {
 		x := float64(int64(v.digits)) / exactPowers[v.places&31] // both are exact, so it rounds once
 		values[i], rest[left] = math.Float64bits(x)|uint64(v.negative)<<63, int32(i)
@@ -170,9 +171,9 @@ func (d *doubles) convert(t text, spans []Span, slots []byte, rest []int32) []in
 }
 
 // floats takes the values whose nearest FLOAT is plainly within a unit of their last digit.
-func (d *doubles) floats(t text, spans []Span, slots []byte, rest []int32) []int32 {
+func (d *doubles) floats(t text, spans []cell.Span, slots []byte, rest []int32) []int32 {
 	const tie = 1 << 28 // a double halfway between two floats, which may have been rounded there
-	values, left := slotsOf[uint32](slots)[:len(spans)], 0
+	values, left := column.Slots[uint32](slots)[:len(spans)], 0
 	for i, v := range d.readAll(t, spans) {
 		scale := exactPowers[v.places&31]
 		x := float64(int64(v.digits)) / scale

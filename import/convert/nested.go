@@ -5,28 +5,29 @@ import (
 	"slices"
 	"strings"
 
+	"landfall/import/convert/cell"
 	"landfall/import/convert/jsonscan"
 	"landfall/lake/column"
 )
 
 // convertNested fills a Struct, List or Map. A row with a failure anywhere inside becomes NULL.
-func (c *Converter) convertNested(cells *Cells, b *column.Buffer) {
-	first, wanted := b.Rows, Object
-	if c.target.Declared && c.target.Type.Kind != column.Map && cells.forms() == setOf(Plain) {
-		cells = c.splitter.parsed(cells)
+func (c *Converter) convertNested(cells *cell.Cells, b *column.Buffer) {
+	first, wanted := b.Rows, cell.Object
+	if c.target.Declared && c.target.Type.Kind != column.Map && formsOf(cells) == setOf(cell.Plain) {
+		cells = c.splitter.Parsed(cells)
 	}
 	switch c.target.Type.Kind {
 	case column.Struct:
 		c.convertMembers(cells, b)
 	case column.List:
-		wanted = Array
+		wanted = cell.Array
 		c.convertElements(cells, b)
 	default:
 		c.convertEntries(cells, b)
 	}
 	for row, span := range cells.Spans {
 		form := cells.Form(row)
-		if span.IsNull() || form == Plain && spellsNull(Trim(cells.Text(row))) {
+		if span.IsNull() || form == cell.Plain && spellsNull(Trim(cells.Text(row))) {
 			b.SetNull(first + row)
 		} else if form != wanted && c.target.Type.Kind != column.Map {
 			c.fail(first+row, cells.Text(row), unreadable)
@@ -38,17 +39,7 @@ func (c *Converter) convertNested(cells *Cells, b *column.Buffer) {
 	}
 }
 
-// within returns the failure of a part as that of the whole value around it.
-func (f Failure) within(whole string) Failure {
-	const lead = "it holds "
-	if f.Value != whole && !strings.HasPrefix(f.Reason, lead) {
-		f.Reason = fmt.Sprintf("%s%.60q, and %s", lead, f.Value, f.Reason)
-	}
-	f.Value = whole
-	return f
-}
-
-func (c *Converter) convertMembers(cells *Cells, b *column.Buffer) {
+func (c *Converter) convertMembers(cells *cell.Cells, b *column.Buffer) {
 	first := b.Rows
 	b.Rows += cells.Len()
 	for _, values := range cells.Members {
@@ -80,7 +71,7 @@ func (c *Converter) memberNamed(name string) (int, bool) {
 	return i, ok
 }
 
-func (c *Converter) refuseMember(values *Cells, first int) {
+func (c *Converter) refuseMember(values *cell.Cells, first int) {
 	c.surprised = c.surprised || c.guess != nil && !c.target.Declared
 	reason := fmt.Sprintf("%s has no member %q to hold it", c.target.Type, values.Name)
 	for row, span := range values.Spans {
@@ -90,7 +81,7 @@ func (c *Converter) refuseMember(values *Cells, first int) {
 	}
 }
 
-func (c *Converter) convertElements(cells *Cells, b *column.Buffer) {
+func (c *Converter) convertElements(cells *cell.Cells, b *column.Buffer) {
 	before, end := int32(b.Children[0].Rows), int32(0)
 	if cells.Elements != nil {
 		if len(cells.Ends) > 0 {
@@ -109,7 +100,7 @@ func (c *Converter) convertElements(cells *Cells, b *column.Buffer) {
 }
 
 // convertEntries fills a Map from the text of objects, which keeps each one's keys in order.
-func (c *Converter) convertEntries(cells *Cells, b *column.Buffer) {
+func (c *Converter) convertEntries(cells *cell.Cells, b *column.Buffer) {
 	values, keys := &c.entries[0], &c.entries[1]
 	values.Reset()
 	keys.Reset()
@@ -119,8 +110,8 @@ func (c *Converter) convertEntries(cells *Cells, b *column.Buffer) {
 		scan.Data = text
 		if start := jsonscan.SkipSpace(text, 0); scan.Peek(start) == '{' && scan.Finish(scan.Skip(start, 0)) == nil {
 			for name, value := range scan.Members(start) {
-				keys.Append(name, Plain)
-				values.Append(value, Plain)
+				keys.Append(name, cell.Plain)
+				values.Append(value, cell.Plain)
 			}
 		} else if !spellsNull(Trim(text)) {
 			c.fail(b.Rows, text, unreadable)
@@ -128,7 +119,7 @@ func (c *Converter) convertEntries(cells *Cells, b *column.Buffer) {
 		b.Offsets = append(b.Offsets, int32(b.Children[0].Rows+keys.Len()))
 		b.Rows++
 	}
-	inner := slices.Concat(c.parts[0].Convert(keys, b.Children[0]), c.parts[1].Convert(c.splitter.parsed(values), b.Children[1]))
+	inner := slices.Concat(c.parts[0].Convert(keys, b.Children[0]), c.parts[1].Convert(c.splitter.Parsed(values), b.Children[1]))
 	Lift(inner, b)
 	c.failures = append(c.failures, inner...)
 }

@@ -182,7 +182,7 @@ func (n *number) integer(kind column.Kind) (uint64, loss) {
 // integerRange returns how far a kind reaches below and above zero.
 func integerRange(kind column.Kind) (below, above uint64) {
 	above = math.MaxUint64 >> (64 - 8*kind.Width())
-	if isUnsigned(kind) {
+	if kind.IsUnsigned() {
 		return 0, above
 	}
 	return above/2 + 1, above / 2

@@ -3,6 +3,8 @@ package convert
 import (
 	"math/bits"
 	"slices"
+
+	"landfall/import/convert/cell"
 )
 
 // numeral is a number of up to 19 digits, in the layout that the assembly writes.
@@ -14,7 +16,7 @@ type numeral struct {
 }
 
 // plainNumeralsPortable reads values that are only a sign, digits and a decimal mark.
-func plainNumeralsPortable(t text, spans []Span, mark byte, out []numeral) {
+func plainNumeralsPortable(t text, spans []cell.Span, mark byte, out []numeral) {
 	for i, s := range spans {
 		negative := t.sign(s)
 		digits, places, ok := t.numeral(s.From+negative, s.To, marks{decimal: mark})
@@ -36,7 +38,7 @@ type numerals struct {
 	read      []numeral
 }
 
-func (n *numerals) readAll(t text, spans []Span) []numeral {
+func (n *numerals) readAll(t text, spans []cell.Span) []numeral {
 	n.read = slices.Grow(n.read[:0], len(spans))[:len(spans)]
 	plainNumerals(t, spans, n.decimal, n.read)
 	if n.thousands == 0 && !n.exponents {
@@ -62,7 +64,7 @@ func marksOf(m Marks) marks {
 }
 
 // sign returns 1 if the value starts with a minus, and else 0.
-func (t text) sign(s Span) (negative uint32) {
+func (t text) sign(s cell.Span) (negative uint32) {
 	if t.byteAt(s.From) == '-' {
 		negative = 1
 	}

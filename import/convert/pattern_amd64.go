@@ -2,6 +2,8 @@
 
 package convert
 
+import "landfall/import/convert/cell"
+
 // pattern describes numbers of up to 16 bytes that all have the same places, a
 // byte for each position of the 16 bytes that end with one.
 type pattern struct {
@@ -37,7 +39,7 @@ func newPattern(places int, mark byte, limits [2]uint64, width int) *pattern {
 
 // vectorNumbers converts values four at a time, and returns how many it did
 // before some did not fit the pattern.
-func (p *pattern) vectorNumbers(t text, spans []Span, slots []byte) int {
+func (p *pattern) vectorNumbers(t text, spans []cell.Span, slots []byte) int {
 	if p == nil || len(spans) < 4 {
 		return 0
 	}
@@ -45,7 +47,7 @@ func (p *pattern) vectorNumbers(t text, spans []Span, slots []byte) int {
 }
 
 // vectorDates is vectorNumbers for YYYY-MM-DD.
-func (c *calendar) vectorDates(t text, spans []Span, values []int32) int {
+func (c *calendar) vectorDates(t text, spans []cell.Span, values []int32) int {
 	if !hasAVX2 || len(spans) < 4 {
 		return 0
 	}
@@ -53,7 +55,7 @@ func (c *calendar) vectorDates(t text, spans []Span, values []int32) int {
 }
 
 //go:noescape
-func numbersAVX2(t text, spans []Span, slots []byte, p *pattern) int
+func numbersAVX2(t text, spans []cell.Span, slots []byte, p *pattern) int
 
 //go:noescape
-func datesAVX2(t text, spans []Span, values []int32, c *calendar) int
+func datesAVX2(t text, spans []cell.Span, values []int32, c *calendar) int

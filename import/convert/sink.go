@@ -6,7 +6,6 @@ import (
 	"math"
 	"math/big"
 	"slices"
-	"sort"
 	"time"
 	"unicode/utf8"
 
@@ -133,24 +132,4 @@ func (s *Sink) AppendUnscaled(stored []byte, scale int) {
 	} else {
 		s.Refuse(string(text), s.outOfRange())
 	}
-}
-
-// Lift turns failures in the rows of a nested buffer's child into failures in its own rows.
-func Lift(failures []Failure, parent *column.Buffer) {
-	if parent.Type.Kind == column.Struct {
-		return
-	}
-	for i, f := range failures {
-		failures[i].Row = sort.Search(parent.Rows, func(row int) bool { return int(parent.Offsets[row+1]) > f.Row })
-	}
-}
-
-// Void makes the rows of failures NULL. It returns the first failure of each row, in order.
-func Void(failures []Failure, b *column.Buffer) []Failure {
-	slices.SortStableFunc(failures, func(x, y Failure) int { return x.Row - y.Row })
-	failures = slices.CompactFunc(failures, func(x, y Failure) bool { return x.Row == y.Row })
-	for _, f := range failures {
-		b.SetNull(f.Row)
-	}
-	return failures
 }

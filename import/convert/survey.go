@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"landfall/import/convert/cell"
 	"landfall/lake/column"
 )
 
@@ -99,7 +100,7 @@ func (s *Survey) member(name string, place Place) *Survey {
 		}
 		return member
 	}
-	if s.infers() && len(s.members) <= mostMembers || !s.prior.Declared && s.prior.Type.Kind == column.Struct {
+	if s.infers() && len(s.members) <= cell.MostMembers || !s.prior.Declared && s.prior.Type.Kind == column.Struct {
 		return s.addMember(name, Inferred(s.given), place)
 	}
 	return nil
@@ -124,20 +125,20 @@ func (s *Survey) learns() bool {
 func (s *Survey) Fixed() bool { return !s.learns() && !s.prior.Type.Kind.IsNested() }
 
 // Add looks at cells, which lie on those lines of a file.
-func (s *Survey) Add(cells *Cells, file int, lines []int64) {
+func (s *Survey) Add(cells *cell.Cells, file int, lines []int64) {
 	if len(lines) == 0 {
 		return
 	}
-	if cells.Loose && s.startsRepeating(cells.forms()) {
+	if cells.Loose && s.startsRepeating(formsOf(cells)) {
 		s.repeat()
 	}
 	if cells.Loose && (s.repeats || s.prior.Type.Kind == column.List) {
-		cells = new(Splitter).lists(cells)
+		cells = new(cell.Splitter).Lists(cells)
 	}
-	s.facts.forms |= cells.forms()
+	s.facts.forms |= formsOf(cells)
 	if s.learns() && !s.isSurelyText() {
 		for row, span := range cells.Spans {
-			if form := cells.Form(row); !span.IsNull() && form < Object {
+			if form := cells.Form(row); !span.IsNull() && form < cell.Object {
 				s.addValue(cells.Text(row), form, Place{File: file, Line: lines[min(row, len(lines)-1)]})
 			}
 		}
@@ -156,17 +157,17 @@ func (s *Survey) Add(cells *Cells, file int, lines []int64) {
 }
 
 func (s *Survey) startsRepeating(forms set) bool {
-	return s.infers() && !s.repeats && forms.has(setOf(Array))
+	return s.infers() && !s.repeats && forms.has(setOf(cell.Array))
 }
 
 // repeat turns the values seen so far into the elements of lists.
 func (s *Survey) repeat() {
 	elements := *s
 	*s = Survey{prior: s.prior, given: s.given, name: s.name, place: s.place, elements: &elements, repeats: true}
-	s.facts.forms = setOf(Array)
+	s.facts.forms = setOf(cell.Array)
 }
 
-func (s *Survey) addValue(text []byte, form Form, place Place) {
+func (s *Survey) addValue(text []byte, form cell.Form, place Place) {
 	kind, v := s.facts.add(text, form, &s.prior)
 	s.kinds[kind].add(text, place)
 	if v != noVote {
@@ -248,8 +249,8 @@ func (s *Survey) orderedMembers() []*Survey {
 	return slices.SortedFunc(slices.Values(s.members), func(a, b *Survey) int { return a.place.Compare(b.place) })
 }
 
-// forms returns the forms of the values that are not NULL.
-func (c *Cells) forms() (forms set) {
+// formsOf returns the forms of the values that are not NULL.
+func formsOf(c *cell.Cells) (forms set) {
 	for row, span := range c.Spans {
 		if !span.IsNull() {
 			forms |= setOf(c.Form(row))

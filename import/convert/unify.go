@@ -62,16 +62,12 @@ func isInstant(k column.Kind) bool {
 	return k == column.Date || column.Timestamp <= k && k <= column.TimestampNS
 }
 
-func isUnsigned(k column.Kind) bool { return column.Uint8 <= k && k <= column.Uint64 }
-
-func isFloating(k column.Kind) bool { return k == column.Float || k == column.Double }
-
 // unifyNumbers needs a.Kind <= b.Kind.
 func unifyNumbers(a, b column.Type) column.Type {
 	switch {
-	case isFloating(a.Kind) || isFloating(b.Kind):
+	case a.Kind.IsFloat() || b.Kind.IsFloat():
 		return column.Double.Type()
-	case b.Kind.IsInteger() && isUnsigned(a.Kind) == isUnsigned(b.Kind):
+	case b.Kind.IsInteger() && a.Kind.IsUnsigned() == b.Kind.IsUnsigned():
 		return b
 	case b.Kind.IsInteger() && b.Kind != column.Uint64:
 		return max(a.Kind, b.Kind-column.Uint8+column.Int16).Type()

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/import/read/format"
 	"landfall/import/source"
 	"landfall/lake/column"
@@ -42,7 +43,7 @@ func (c *Call) Partitions(files []source.File) Partitions {
 
 // fromPaths settles a column's type and returns its values, unless some path lacks one that fits.
 func (c *slot) fromPaths(paths [][]constant) (*column.Buffer, bool) {
-	cells := make([]*convert.Cells, len(paths))
+	cells := make([]*cell.Cells, len(paths))
 	for file, constants := range paths {
 		at := slices.IndexFunc(constants, func(k constant) bool { return fold(k.name) == fold(c.Name) })
 		if at < 0 {
@@ -53,5 +54,5 @@ func (c *slot) fromPaths(paths [][]constant) (*column.Buffer, bool) {
 	}
 	c.Target = c.survey.Conclude()
 	converter, values := convert.NewConverter(c.Target), column.NewBuffer(c.Type)
-	return values, !slices.ContainsFunc(cells, func(one *convert.Cells) bool { return len(converter.Convert(one, values)) > 0 })
+	return values, !slices.ContainsFunc(cells, func(one *cell.Cells) bool { return len(converter.Convert(one, values)) > 0 })
 }

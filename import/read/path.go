@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"landfall/import/convert"
+	"landfall/import/convert/cell"
 )
 
 // constant is a column that a file's path gives to each of its rows.
 type constant struct {
 	name  string
-	cells convert.Cells // one row
+	cells cell.Cells // one row
 }
 
 // constants returns the key=value directories of a path, and the filename column.
@@ -22,7 +23,7 @@ func (c *Call) constants(path string) []constant {
 		k := constant{name: name}
 		text := []byte(strings.ToValidUTF8(value, "\ufffd"))
 		if k.cells.Append(text, convert.FormOf(text)); null {
-			k.cells.Spans[0] = convert.Null
+			k.cells.Spans[0] = cell.Null
 		}
 		constants = append(constants, k)
 	}
@@ -46,7 +47,7 @@ func unescape(name string) string {
 }
 
 // repeat returns the constant for that many rows, using the memory of room.
-func (k *constant) repeat(rows int, room *convert.Cells) *convert.Cells {
+func (k *constant) repeat(rows int, room *cell.Cells) *cell.Cells {
 	room.Data, room.Spans, room.Forms = k.cells.Data, room.Spans[:0], room.Forms[:0]
 	for range rows {
 		room.Spans = append(room.Spans, k.cells.Spans[0])

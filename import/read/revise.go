@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"landfall/import/convert"
+	"landfall/import/convert/cell"
 )
 
 // mostRevisions bounds the passes that can be lost before every row is surveyed.
@@ -15,7 +16,7 @@ type surprise struct {
 	file   int
 }
 
-func (s *Scan) noteSurprise(c slot, cells *convert.Cells, p piece) {
+func (s *Scan) noteSurprise(c slot, cells *cell.Cells, p piece) {
 	survey := c.survey.Fresh()
 	survey.Add(cells, p.file, p.Lines)
 	s.mu.Lock()

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/import/read/format"
 	"landfall/lake/column"
 )
@@ -84,12 +85,12 @@ func (f *findings) add(p piece) {
 	for i, survey := range f.surveys {
 		cells := f.text(p, i)
 		if o := p.sources[i]; cells == nil && o.own >= 0 && o.stored.Kind.IsNumber() {
-			cells = convert.Spelled(o.stored, p.Arrays[o.own], new(convert.Cells))
+			cells = convert.Spelled(o.stored, p.Arrays[o.own], new(cell.Cells))
 		}
 		switch c := &f.checks[i]; {
 		case cells == nil:
 		case survey != nil && f.skims && survey.Wavers() && len(cells.Forms) == 0:
-			survey.Add(&convert.Cells{Data: cells.Data, Spans: cells.Spans[:min(skimmedRows, cells.Len())]}, p.file, p.Lines)
+			survey.Add(&cell.Cells{Data: cells.Data, Spans: cells.Spans[:min(skimmedRows, cells.Len())]}, p.file, p.Lines)
 		case survey != nil:
 			survey.Add(cells, p.file, p.Lines)
 		case !c.failed:

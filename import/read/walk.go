@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/import/read/format"
 )
 
@@ -159,12 +159,12 @@ type walker struct {
 	part   format.Part
 	inPart bool
 
-	named []*convert.Cells // by slot, for a chunk of documents
-	room  convert.Cells
+	named []*cell.Cells // by slot, for a chunk of documents
+	room  cell.Cells
 }
 
 func (w *walk) walker() *walker {
-	return &walker{walk: w, named: make([]*convert.Cells, len(w.schema.slots))}
+	return &walker{walk: w, named: make([]*cell.Cells, len(w.schema.slots))}
 }
 
 // next returns a piece that is valid until the next call, or io.EOF.
@@ -235,7 +235,7 @@ func (k *walker) sortKeys(p piece) (unknown []int) {
 func keyName(key string) string { return cmp.Or(strings.TrimSpace(key), "column0") }
 
 // text returns the cells of one column of the projection, or nil if it has no text in this piece.
-func (k *walker) text(p piece, i int) *convert.Cells {
+func (k *walker) text(p piece, i int) *cell.Cells {
 	switch o, named := p.sources[i], k.named[k.walk.projection[i]]; {
 	case named != nil:
 		return named

@@ -76,7 +76,7 @@ func Values[T Fixed](values arrow.Array) []T {
 	if data.Len() == 0 {
 		return nil
 	}
-	return cast[T](data.Buffers()[1].Bytes())[data.Offset():][:data.Len()]
+	return Slots[T](data.Buffers()[1].Bytes())[data.Offset():][:data.Len()]
 }
 
 // Bytes returns the layout of a Varchar, JSON or Blob array: value i is
@@ -95,7 +95,7 @@ func Offsets(values arrow.Array) []int32 {
 	if data.Len() == 0 {
 		return []int32{0}
 	}
-	return cast[int32](data.Buffers()[1].Bytes())[data.Offset():][:data.Len()+1]
+	return Slots[int32](data.Buffers()[1].Bytes())[data.Offset():][:data.Len()+1]
 }
 
 // Children returns the arrays inside a nested one, in the order of its type's

@@ -59,7 +59,7 @@ func Extend[T Fixed](b *Buffer, n int) []T {
 	}
 	b.Data = slices.Grow(b.Data, size)[:start+size]
 	b.Rows += n
-	return cast[T](b.Data[start:])
+	return Slots[T](b.Data[start:])
 }
 
 // Append adds one value to a fixed-width buffer.
@@ -232,7 +232,8 @@ func (b *Buffer) packBits() []byte {
 	return b.bits
 }
 
-func cast[T Fixed](data []byte) []T {
+// Slots returns memory as the values that it holds.
+func Slots[T Fixed](data []byte) []T {
 	var value T
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(value)))
 }

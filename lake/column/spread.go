@@ -20,13 +20,13 @@ func (b *Buffer) Spread(first int, places []int32, rows int) {
 	case 1:
 		scatter(slots, places)
 	case 2:
-		scatter(cast[uint16](slots), places)
+		scatter(Slots[uint16](slots), places)
 	case 4:
-		scatter(cast[uint32](slots), places)
+		scatter(Slots[uint32](slots), places)
 	case 8:
-		scatter(cast[uint64](slots), places)
+		scatter(Slots[uint64](slots), places)
 	default:
-		scatter(cast[[16]byte](slots), places)
+		scatter(Slots[[16]byte](slots), places)
 	}
 }
 

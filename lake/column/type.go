@@ -92,6 +92,12 @@ func (k Kind) Width() int { return kinds[k].width }
 // IsInteger reports whether k is a whole number of any size or sign.
 func (k Kind) IsInteger() bool { return Int8 <= k && k <= Uint64 }
 
+// IsUnsigned reports whether k is a whole number that cannot be negative.
+func (k Kind) IsUnsigned() bool { return Uint8 <= k && k <= Uint64 }
+
+// IsFloat reports whether k is a floating-point number.
+func (k Kind) IsFloat() bool { return k == Float || k == Double }
+
 // IsNumber reports whether k is an integer, a float or a decimal.
 func (k Kind) IsNumber() bool { return Int8 <= k && k <= Decimal }
 

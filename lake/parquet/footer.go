@@ -47,7 +47,7 @@ func Summarize(size int64, readAt func(p []byte, offset int64) error, fields []c
 			}
 			part := Stats{Size: chunk.TotalCompressedSize, Values: chunk.NumValues - *stats.NullCount, Nulls: *stats.NullCount}
 			// Writers differ on whether bounds leave NaN out, so a float's prove nothing.
-			if part.MayHaveNaN = isFloat(leaf.Type.Kind) && part.Values > 0; !part.MayHaveNaN {
+			if part.MayHaveNaN = leaf.Type.Kind.IsFloat() && part.Values > 0; !part.MayHaveNaN {
 				part.Min, part.Max = foreignBounds(leaf.Type, stats.MinValue, stats.MaxValue).spelled(leaf.Type)
 			}
 			total = Widen(leaf.Type, total, part)

@@ -79,7 +79,7 @@ func (n *numbers[T]) endPage(head []byte) (_, body []byte, _ format.Encoding) {
 		n.entries = n.entries[:n.used]
 	}
 	n.widen(values)
-	if isFloat(n.kind) {
+	if n.kind.IsFloat() {
 		return head, bytesOf(values), format.Encodings.Plain
 	}
 	return appendDeltas(head, values), nil, format.Encodings.DeltaBinaryPacked
@@ -89,7 +89,7 @@ func (n *numbers[T]) endPage(head []byte) (_, body []byte, _ format.Encoding) {
 // indices, as they are for sorted or dense values. Few entries always stay in a
 // dictionary, which readers filter by.
 func (n *numbers[T]) deltasWin(head []byte, values []T) bool {
-	if isFloat(n.kind) || len(n.entries) <= 256 {
+	if n.kind.IsFloat() || len(n.entries) <= 256 {
 		return false
 	}
 	deltaBytes := len(appendDeltas(head, values)) - len(head)
@@ -175,7 +175,7 @@ func (n *numbers[T]) bounds() bounds {
 	plain := bytesOf([]T{n.order.rank(n.low), n.order.rank(n.high)})
 	low, high := slices.Clip(plain[:sizeOf[T]()]), plain[sizeOf[T]():]
 	// NaNs rank beyond the infinities.
-	if isFloat(n.kind) && (math.IsNaN(floatOf(low)) || math.IsNaN(floatOf(high))) {
+	if n.kind.IsFloat() && (math.IsNaN(floatOf(low)) || math.IsNaN(floatOf(high))) {
 		return bounds{hasNaN: true}
 	}
 	return bounds{known: true, low: low, high: high}
@@ -189,9 +189,9 @@ type order[T number] struct {
 
 func orderOf[T number](kind column.Kind) order[T] {
 	switch {
-	case isFloat(kind):
+	case kind.IsFloat():
 		return order[T]{negative: ^signBit[T]()}
-	case isUnsigned(kind):
+	case kind.IsUnsigned():
 		return order[T]{flip: signBit[T]()}
 	default:
 		return order[T]{}

@@ -212,7 +212,7 @@ func checkStats(t *testing.T, conn *engine.Conn, path string, fields []column.Fi
 		footer := meta.Statistics
 		stats := Stats{Values: meta.NumValues - footer.GetNullCount()}
 		stats.Min, stats.Max = bounds{known: footer.IsSetMinValue(), low: footer.MinValue, high: footer.MaxValue}.spelled(leaf.Type)
-		stats.HasNaN = isFloat(leaf.Type.Kind) && stats.Values > 0 && stats.Min == nil
+		stats.HasNaN = leaf.Type.Kind.IsFloat() && stats.Values > 0 && stats.Min == nil
 		checkLeaf(t, conn, queries[i], leaf.Type, stats)
 	}
 }

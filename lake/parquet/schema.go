@@ -14,10 +14,6 @@ const (
 	maxDef = 255 // DuckDB keeps a definition level in a byte
 )
 
-func isFloat(k column.Kind) bool { return k == column.Float || k == column.Double }
-
-func isUnsigned(k column.Kind) bool { return column.Uint8 <= k && k <= column.Uint64 }
-
 // isMapKey reports whether field i of t is a key, which is never NULL.
 func isMapKey(t column.Type, i int) bool { return t.Kind == column.Map && i == 0 }
 
@@ -78,7 +74,7 @@ func logicalType(t column.Type) schema.LogicalType {
 		return schema.UUIDLogicalType{}
 	}
 	if t.Kind.IsInteger() {
-		return schema.NewIntLogicalType(int8(8*t.Kind.Width()), !isUnsigned(t.Kind))
+		return schema.NewIntLogicalType(int8(8*t.Kind.Width()), !t.Kind.IsUnsigned())
 	}
 	return nil
 }

@@ -53,7 +53,7 @@ func Widen(t column.Type, a, b Stats) Stats {
 
 func compareSpelled(kind column.Kind, a, b string) int {
 	switch {
-	case isFloat(kind):
+	case kind.IsFloat():
 		x, _ := strconv.ParseFloat(a, 64)
 		y, _ := strconv.ParseFloat(b, 64)
 		return cmp.Compare(x, y)
@@ -100,7 +100,7 @@ func (b bounds) encoded(kind column.Kind, nulls int64) metadata.EncodedStatistic
 	if !b.known {
 		return stats
 	}
-	if isFloat(kind) { // the format asks that a bound of zero take in both zeros
+	if kind.IsFloat() { // the format asks that a bound of zero take in both zeros
 		b.low, b.high = signZero(b.low, 0x80), signZero(b.high, 0)
 	}
 	stats.SetMin(b.low).SetMax(b.high)
@@ -133,11 +133,11 @@ func spell(t column.Type, plain []byte) (text string, ok bool) {
 	switch k := t.Kind; {
 	case k == column.Boolean:
 		return strconv.Itoa(int(plain[0])), true
-	case isUnsigned(k):
+	case k.IsUnsigned():
 		return strconv.FormatUint(uint64(integerOf(plain))&(math.MaxUint64>>(64-8*len(plain))), 10), true
 	case k.IsInteger():
 		return strconv.FormatInt(integerOf(plain), 10), true
-	case isFloat(k):
+	case k.IsFloat():
 		text = strconv.FormatFloat(floatOf(plain), 'g', -1, 8*len(plain))
 		return strings.ToLower(strings.TrimPrefix(text, "+")), true
 	case k == column.Decimal:

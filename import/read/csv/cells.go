@@ -6,7 +6,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/lake/column/fastutf8"
 )
 
@@ -15,8 +15,8 @@ func (sp *splitter) Split() {
 	b := sp.block
 	if len(sp.masks) > 0 {
 		b.Cells = slices.Grow(b.Cells[:0], sp.fields+word)[:sp.fields+word]
-		b.Cells[0].From = convert.Pad
-		expand(sp.masks, convert.Pad, b.Cells)
+		b.Cells[0].From = cell.Pad
+		expand(sp.masks, cell.Pad, b.Cells)
 		b.Cells = b.Cells[:sp.fields]
 		sp.findRecords()
 		if sp.spaced {
@@ -29,7 +29,7 @@ func (sp *splitter) Split() {
 			sp.undouble()
 		}
 	}
-	if !sp.ascii && !fastutf8.Valid(b.Data[convert.Pad:sp.end]) {
+	if !sp.ascii && !fastutf8.Valid(b.Data[cell.Pad:sp.end]) {
 		sp.faultEncoding()
 	}
 }
@@ -65,7 +65,7 @@ func (sp *splitter) findRecords() {
 			if data[last.To-1] == '\r' && last.From < last.To {
 				last.To--
 			}
-			r.Line, r.First, r.Width, r.Raw, r.Fault = line, first, next-first, convert.Span{From: cells[first].From, To: last.To}, ""
+			r.Line, r.First, r.Width, r.Raw, r.Fault = line, first, next-first, cell.Span{From: cells[first].From, To: last.To}, ""
 			count, first, line = count+1, next, sp.line+int64(at.lines)+int64(bits.OnesCount64(m.lf&upTo))
 		}
 	}
@@ -83,12 +83,12 @@ func (sp *splitter) dropSpaces() {
 	}
 }
 
-func dropQuotes(data []byte, cells []convert.Span, quote byte) {
+func dropQuotes(data []byte, cells []cell.Span, quote byte) {
 	for i, s := range cells {
 		quoted := (uint32(data[s.From]^quote) - 1) >> 31
 		s.From, s.To = s.From+quoted, s.To-quoted
 		if cells[i] = s; s.To-s.From|(quoted^1) == 0 {
-			cells[i] = convert.EmptyText
+			cells[i] = cell.EmptyText
 		}
 	}
 }
@@ -97,24 +97,24 @@ func dropQuotes(data []byte, cells []convert.Span, quote byte) {
 // that the raw text stays whole.
 func (sp *splitter) undouble() {
 	b := sp.block
-	data := slices.Grow(b.Data, sp.end+convert.Pad)
-	var cell *convert.Span
-	var left convert.Span // of cell, what is still to be copied
+	data := slices.Grow(b.Data, sp.end+cell.Pad)
+	var open *cell.Span
+	var left cell.Span // of open, what is still to be copied
 	finish := func() {
-		if cell != nil {
+		if open != nil {
 			data = append(data, data[left.From:left.To]...)
-			cell.To = uint32(len(data))
+			open.To = uint32(len(data))
 		}
 	}
 	fields := 0
 	for i := range sp.masks {
 		m := &sp.masks[i]
 		for doubled := m.cr; doubled != 0; doubled &= doubled - 1 {
-			at := uint32(convert.Pad + i*word + bits.TrailingZeros64(doubled))
+			at := uint32(cell.Pad + i*word + bits.TrailingZeros64(doubled))
 			if at > left.To {
 				finish()
-				cell = &b.Cells[fields+bits.OnesCount64(m.delims&(doubled^(doubled-1)))]
-				left, cell.From = *cell, uint32(len(data))
+				open = &b.Cells[fields+bits.OnesCount64(m.delims&(doubled^(doubled-1)))]
+				left, open.From = *open, uint32(len(data))
 			}
 			data, left.From = append(data, data[left.From:at]...), at+1
 		}

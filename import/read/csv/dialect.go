@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/import/read/format"
 	"landfall/import/read/table"
 )
@@ -173,8 +174,8 @@ func evidentSeparator(sample []byte, candidates [][]byte) []byte {
 
 func (d *dialect) parseSample(sample []byte, b *table.Block) {
 	b.Reset()
-	b.Data, _ = convert.Store(b.Data, sample)
-	p := parser{dialect: d, block: b, data: b.Data, at: convert.Pad, line: 1, eof: true}
+	b.Data, _ = cell.Store(b.Data, sample)
+	p := parser{dialect: d, block: b, data: b.Data, at: cell.Pad, line: 1, eof: true}
 	for p.record() {
 	}
 }

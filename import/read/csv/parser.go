@@ -3,7 +3,7 @@ package csv
 import (
 	"bytes"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/import/read/format"
 	"landfall/import/read/table"
 	"landfall/lake/column"
@@ -50,7 +50,7 @@ func (p *parser) record() bool {
 		b.Cells = b.Cells[:r.First]
 		return false
 	}
-	r.Width, r.Raw = uint32(len(b.Cells))-r.First, convert.Span{From: uint32(start), To: uint32(end)}
+	r.Width, r.Raw = uint32(len(b.Cells))-r.First, cell.Span{From: uint32(start), To: uint32(end)}
 	if p.at = end; end < len(p.data) {
 		p.at += lineEndSize(p.data[end:])
 	}
@@ -88,7 +88,7 @@ func (p *parser) lineEnd(at int) int {
 // broken quote costs only the line on which it opens.
 func (p *parser) fields(at, limit int) (end int, fault string) {
 	for {
-		span := convert.Span{From: uint32(at)}
+		span := cell.Span{From: uint32(at)}
 		if p.is(at, p.quote) {
 			opening := at
 			if span, at = p.quoted(at + 1); at >= len(p.data) && !p.eof {
@@ -149,7 +149,7 @@ func (p *parser) fieldEnd(at int) int {
 
 // quoted reads a value from after its opening quote. It returns the position
 // after the closing one, which is past the data if there is none.
-func (p *parser) quoted(from int) (span convert.Span, next int) {
+func (p *parser) quoted(from int) (span cell.Span, next int) {
 	escaped, quote, escape := false, p.quote[0], p.escape[0]
 	for at := from; at < len(p.data); at++ {
 		switch c := p.data[at]; {
@@ -162,20 +162,20 @@ func (p *parser) quoted(from int) (span convert.Span, next int) {
 			at++
 		case c != quote:
 		case at == from:
-			return convert.EmptyText, at + 1
+			return cell.EmptyText, at + 1
 		case escaped:
-			return p.unescape(convert.Span{From: uint32(from), To: uint32(at)}), at + 1
+			return p.unescape(cell.Span{From: uint32(from), To: uint32(at)}), at + 1
 		default:
-			return convert.Span{From: uint32(from), To: uint32(at)}, at + 1
+			return cell.Span{From: uint32(from), To: uint32(at)}, at + 1
 		}
 	}
 	return span, len(p.data) + 1
 }
 
 // unescape stores a copy of a value with its escapes undone, so that the raw text stays whole.
-func (p *parser) unescape(s convert.Span) convert.Span {
+func (p *parser) unescape(s cell.Span) cell.Span {
 	b := p.block
-	b.Data, s = convert.Store(b.Data, b.Data[s.From:s.To])
+	b.Data, s = cell.Store(b.Data, b.Data[s.From:s.To])
 	text, size := b.Data[s.From:], 0
 	for at := 0; at < len(text); at++ {
 		if c := text[at]; (c == p.escape[0] || c == p.quote[0]) && at+1 < len(text) && (text[at+1] == p.quote[0] || text[at+1] == c) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/import/read/table"
 	"landfall/spec/seed"
 )
@@ -94,7 +94,7 @@ func TestVectorsAgreeWithPortableCode(t *testing.T) {
 			t.Fatalf("masks of %q differ", text)
 		}
 		fields := bytes.Count(text[:len(got)*word], []byte(","))
-		gotCells, wantCells := make([]convert.Span, fields+word), make([]convert.Span, fields+word)
+		gotCells, wantCells := make([]cell.Span, fields+word), make([]cell.Span, fields+word)
 		expand(got, 7, gotCells)
 		if expandPortable(want, 7, wantCells); !slices.Equal(gotCells[:fields], wantCells[:fields]) {
 			t.Fatalf("cells of %q differ", text)

@@ -8,7 +8,7 @@ import (
 	"maps"
 	"slices"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/import/read/format"
 	"landfall/import/read/table"
 )
@@ -44,7 +44,7 @@ func (s *source) peek(size int) (err error) {
 
 // readTo extends data to that length, unless the stream ends first.
 func (s *source) readTo(data []byte, length int) ([]byte, error) {
-	data = slices.Grow(data, max(0, length-len(data))+2*convert.Pad)
+	data = slices.Grow(data, max(0, length-len(data))+2*cell.Pad)
 	for len(data) < length && !s.eof {
 		n, err := s.in.Read(data[len(data):length])
 		data = data[:len(data)+n]
@@ -63,9 +63,9 @@ func (s *source) Next(b *table.Block, atLeast, after int) (err error) {
 	}
 	b.Reset()
 	b.Splitter, sp.dialect = sp, &s.dialect
-	data := append(slices.Grow(b.Data, convert.Pad)[:convert.Pad], s.carry...)
+	data := append(slices.Grow(b.Data, cell.Pad)[:cell.Pad], s.carry...)
 	for size := s.size; ; size = max(2*len(data), s.size) {
-		if data, err = s.readTo(data, convert.Pad+size); err != nil {
+		if data, err = s.readTo(data, cell.Pad+size); err != nil {
 			return err
 		}
 		if b.Data = data; len(data) > table.LongBlock {
@@ -75,7 +75,7 @@ func (s *source) Next(b *table.Block, atLeast, after int) (err error) {
 		if err != nil {
 			return err
 		}
-		if end > convert.Pad || b.Last {
+		if end > cell.Pad || b.Last {
 			sp.end, s.line = end, line
 			maps.DeleteFunc(s.dropped, func(first, _ int64) bool { return first < line })
 			s.keep(data[min(end, len(data)):])
@@ -91,7 +91,7 @@ func (s *source) Next(b *table.Block, atLeast, after int) (err error) {
 // data. It then leaves in the block the text that is to be extended.
 func (s *source) cut(sp *splitter, atLeast, after int) (end int, line int64, err error) {
 	b := sp.block
-	if len(b.Data) <= max(4*s.size, ordinary) && len(s.dropped) == 0 && s.isUsual(b.Data[convert.Pad:]) {
+	if len(b.Data) <= max(4*s.size, ordinary) && len(s.dropped) == 0 && s.isUsual(b.Data[cell.Pad:]) {
 		if end, lines, ok := sp.scan(s.eof, atLeast, after); ok {
 			sp.line, b.Last = s.line, s.eof
 			// A batch has a cost for each column, so wide tables get larger blocks.
@@ -101,9 +101,9 @@ func (s *source) cut(sp *splitter, atLeast, after int) (end int, line int64, err
 	}
 	sp.masks, sp.ascii = sp.masks[:0], false
 	b.Cells, b.Records = b.Cells[:0], b.Records[:0]
-	p := parser{dialect: &s.dialect, block: b, data: b.Data, at: convert.Pad, line: s.line, eof: s.eof, dropped: s.dropped}
+	p := parser{dialect: &s.dialect, block: b, data: b.Data, at: cell.Pad, line: s.line, eof: s.eof, dropped: s.dropped}
 	blanks := p // where those that follow the last record start
-	for found := 0; (p.at < convert.Pad+s.size || len(b.Records) < atLeast+after) && p.record(); {
+	for found := 0; (p.at < cell.Pad+s.size || len(b.Records) < atLeast+after) && p.record(); {
 		if len(b.Records) == found {
 			continue
 		}

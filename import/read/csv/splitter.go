@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/import/read/table"
 	"landfall/lake/column"
 )
@@ -25,7 +25,7 @@ type masks struct {
 type splitter struct {
 	*dialect
 	block         *table.Block
-	masks         []masks // of the text from convert.Pad on; none if a parser has done the work
+	masks         []masks // of the text from cell.Pad on; none if a parser has done the work
 	line          int64   // of the block's start
 	end           int
 	fields, lines int
@@ -40,24 +40,24 @@ type splitter struct {
 // take ends and how many lines they have. It fails on irregular quoting.
 func (sp *splitter) scan(eof bool, atLeast, after int) (end int, lines int64, ok bool) {
 	data := sp.block.Data
-	if last := data[len(data)-1]; eof && len(data) > convert.Pad && last != '\n' && last != '\r' {
+	if last := data[len(data)-1]; eof && len(data) > cell.Pad && last != '\n' && last != '\r' {
 		data = append(data, '\n')
 	}
-	words := (len(data) - convert.Pad + word - 1) / word
-	padded := data[:convert.Pad+words*word+1]
+	words := (len(data) - cell.Pad + word - 1) / word
+	padded := data[:cell.Pad+words*word+1]
 	for i := len(data); i < len(padded); i++ {
 		padded[i] = sp.delim[0]
 	}
 	sp.masks = slices.Grow(sp.masks[:0], words)[:words]
-	sp.ascii = classify(padded[convert.Pad:], sp.delim[0], sp.quoteByte(), sp.masks)
-	if regular, open := sp.resolve(padded[convert.Pad:]); !regular || open && eof {
+	sp.ascii = classify(padded[cell.Pad:], sp.delim[0], sp.quoteByte(), sp.masks)
+	if regular, open := sp.resolve(padded[cell.Pad:]); !regular || open && eof {
 		return 0, 0, false
 	}
 	if end = len(data); !eof {
 		end = sp.lastCut(data, atLeast, after)
 	}
 	sp.block.Data = data
-	sp.truncate(end - convert.Pad)
+	sp.truncate(end - cell.Pad)
 	return end, int64(sp.lines), true
 }
 
@@ -136,9 +136,9 @@ func (sp *splitter) realQuotes(text []byte, i int, inside, closed uint64) (quote
 
 // lastCut returns the last start of a record that leaves enough on either side, or the block's start.
 func (sp *splitter) lastCut(data []byte, atLeast, after int) int {
-	cut, found := convert.Pad, 0
+	cut, found := cell.Pad, 0
 	end := sp.recordStart(len(data))
-	for end > convert.Pad && found < atLeast+after {
+	for end > cell.Pad && found < atLeast+after {
 		start := sp.recordStart(end - 1)
 		if slices.ContainsFunc(data[start:end], sp.isContent) {
 			if found++; found == after {
@@ -148,7 +148,7 @@ func (sp *splitter) lastCut(data []byte, atLeast, after int) int {
 		end = start
 	}
 	if found < atLeast+after {
-		return convert.Pad
+		return cell.Pad
 	}
 	return cut
 }
@@ -157,14 +157,14 @@ func (sp *splitter) isContent(b byte) bool { return b > ' ' && b != sp.delim[0] 
 
 // recordStart returns the last start of a record that is not after that position.
 func (sp *splitter) recordStart(at int) int {
-	at -= convert.Pad + 1
+	at -= cell.Pad + 1
 	keep := ^uint64(0) >> (63 - at&63)
 	for i := at >> 6; i >= 0; i, keep = i-1, ^uint64(0) {
 		if ends := sp.masks[i].quotes & keep; ends != 0 {
-			return convert.Pad + i*word + bits.Len64(ends)
+			return cell.Pad + i*word + bits.Len64(ends)
 		}
 	}
-	return convert.Pad
+	return cell.Pad
 }
 
 // truncate keeps the masks, fields and lines of that many bytes.

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cell"
 )
 
 // classifyPortable fills a mask from each word of text, and reports whether all of it is ASCII.
@@ -36,7 +36,7 @@ func equalBytes(w uint64, b byte) uint64 {
 
 // expandPortable ends a cell at each bit of the delims masks, and starts the
 // next one after it. Cells must have a word of room beyond them.
-func expandPortable(in []masks, base uint32, cells []convert.Span) {
+func expandPortable(in []masks, base uint32, cells []cell.Span) {
 	n := 0
 	for i := range in {
 		for ends := in[i].delims; ends != 0; ends &= ends - 1 {

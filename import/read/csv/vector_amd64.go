@@ -5,7 +5,7 @@ package csv
 import (
 	"golang.org/x/sys/cpu"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cell"
 )
 
 var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
@@ -17,7 +17,7 @@ func classify(text []byte, delim, quote byte, out []masks) (ascii bool) {
 	return classifyAVX2(text[:len(out)*word], delim, quote, out)
 }
 
-func expand(in []masks, base uint32, cells []convert.Span) {
+func expand(in []masks, base uint32, cells []cell.Span) {
 	if !hasAVX2 || len(in) == 0 {
 		expandPortable(in, base, cells)
 		return
@@ -29,4 +29,4 @@ func expand(in []masks, base uint32, cells []convert.Span) {
 func classifyAVX2(text []byte, delim, quote byte, out []masks) (ascii bool)
 
 //go:noescape
-func expandBMI(in []masks, base uint32, cells []convert.Span, usual int)
+func expandBMI(in []masks, base uint32, cells []cell.Span, usual int)

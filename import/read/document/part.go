@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/import/convert/jsonscan"
 	"landfall/import/read/format"
 	"landfall/lake/column"
@@ -26,20 +26,20 @@ const (
 // Record is where one record lies in a Part's Data.
 type Record struct {
 	Line      int64
-	JSON, Raw convert.Span
+	JSON, Raw cell.Span
 }
 
 // Part is a run of records. It implements format.Part.
 type Part struct {
-	Data    []byte // starts with convert.Pad bytes that belong to no record
+	Data    []byte // starts with cell.Pad bytes that belong to no record
 	Records []Record
-	Loose   bool   // as in convert.Splitter
+	Loose   bool   // as in cell.Splitter
 	Split   func() // if set, fills Records; it runs beside other parts' work
 
 	next     int
-	splitter convert.Splitter
+	splitter cell.Splitter
 	chunk    format.Chunk
-	raws     []convert.Span
+	raws     []cell.Span
 }
 
 // Reuse returns an empty part, with the memory of spare if there is one.
@@ -48,7 +48,7 @@ func Reuse(spare format.Part) *Part {
 	if !ok {
 		p = &Part{}
 	}
-	p.Data, p.Records, p.Split, p.next = slices.Grow(p.Data[:0], convert.Pad)[:convert.Pad], p.Records[:0], nil, 0
+	p.Data, p.Records, p.Split, p.next = slices.Grow(p.Data[:0], cell.Pad)[:cell.Pad], p.Records[:0], nil, 0
 	return p
 }
 
@@ -63,7 +63,7 @@ func (p *Part) Next(want format.Want) (*format.Chunk, error) {
 	}
 	s := &p.splitter
 	if p.next == 0 {
-		s.Loose, s.Wanted, s.UTF8 = p.Loose, want.Named, fastutf8.Valid(p.Data[convert.Pad:])
+		s.Loose, s.Wanted, s.UTF8 = p.Loose, want.Named, fastutf8.Valid(p.Data[cell.Pad:])
 	}
 	s.Begin(p.Data)
 	p.chunk, p.raws = format.Chunk{Lines: p.chunk.Lines[:0], Raw: p.raw}, p.raws[:0]
@@ -80,7 +80,7 @@ func (p *Part) Next(want format.Want) (*format.Chunk, error) {
 
 func (p *Part) raw(row int) []byte { return p.text(p.raws[row]) }
 
-func (p *Part) text(s convert.Span) []byte { return p.Data[s.From:s.To] }
+func (p *Part) text(s cell.Span) []byte { return p.Data[s.From:s.To] }
 
 func (p *Part) add(r Record) {
 	if err := p.splitter.Add(r.JSON); err != nil {
@@ -90,7 +90,7 @@ func (p *Part) add(r Record) {
 	p.chunk.Lines, p.raws = append(p.chunk.Lines, r.Line), append(p.raws, r.Raw)
 }
 
-func (p *Part) explain(err error, record convert.Span) string {
+func (p *Part) explain(err error, record cell.Span) string {
 	const context = 24 // bytes
 	var fault *jsonscan.SyntaxError
 	if !errors.As(err, &fault) || fault.TooDeep {

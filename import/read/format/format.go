@@ -16,6 +16,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/lake/column"
 )
 
@@ -89,7 +90,7 @@ type Want struct {
 // Chunk is some well-formed records, by column, and the faults among them.
 type Chunk struct {
 	Lines    []int64              // for each row, the line on which it starts, or its number from 1
-	Text     []*convert.Cells     // Tables: beside Want.Columns. Documents: named, in order of first appearance
+	Text     []*cell.Cells        // Tables: beside Want.Columns. Documents: named, in order of first appearance
 	Arrays   []arrow.Array        // Typed: beside Want.Columns
 	Failures [][]convert.Failure  // Typed: beside Arrays, the values that are NULL because no type holds them
 	Faults   []Fault              // by line

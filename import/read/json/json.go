@@ -10,7 +10,7 @@ import (
 	"io"
 	"slices"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/import/convert/jsonscan"
 	"landfall/import/read/document"
 	"landfall/import/read/format"
@@ -83,7 +83,7 @@ func isLines(head []byte, whole bool) (lines, sure bool) {
 
 // fill reads until data has that size or the file ends.
 func (f *file) fill(data []byte, size int) ([]byte, error) {
-	data = slices.Grow(data, max(size-len(data), 0)+convert.Pad)
+	data = slices.Grow(data, max(size-len(data), 0)+cell.Pad)
 	for len(data) < size && !f.ended {
 		n, err := f.in.Stream.Read(data[len(data):size])
 		data, f.ended = data[:len(data)+n], errors.Is(err, io.EOF)
@@ -103,16 +103,16 @@ func (f *file) Next(spare format.Part) (format.Part, error) {
 	p.Data = append(p.Data, f.rest...)
 	for size := f.in.BlockSize; ; {
 		var err error
-		if p.Data, err = f.fill(p.Data, convert.Pad+size); err != nil {
+		if p.Data, err = f.fill(p.Data, cell.Pad+size); err != nil {
 			return nil, err
 		}
-		text := p.Data[convert.Pad:]
+		text := p.Data[cell.Pad:]
 		taken, err := f.cut(p, text)
 		switch {
 		case err != nil:
 			return nil, err
 		case taken > 0:
-			f.rest, p.Data = append(f.rest[:0], text[taken:]...), p.Data[:convert.Pad+taken]
+			f.rest, p.Data = append(f.rest[:0], text[taken:]...), p.Data[:cell.Pad+taken]
 			return p, nil
 		case f.ended:
 			return nil, io.EOF
@@ -124,6 +124,6 @@ func (f *file) Next(spare format.Part) (format.Part, error) {
 }
 
 // span returns the place in a part's Data of some of its text.
-func span(from, to int) convert.Span {
-	return convert.Span{From: uint32(convert.Pad + from), To: uint32(convert.Pad + to)}
+func span(from, to int) cell.Span {
+	return cell.Span{From: uint32(cell.Pad + from), To: uint32(cell.Pad + to)}
 }

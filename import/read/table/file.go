@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/import/read/format"
 	"landfall/lake/column"
 )
@@ -111,7 +112,7 @@ type part struct {
 	chunk  format.Chunk
 	rows   []int32  // the records that are in the chunk
 	firsts []uint32 // the first cell of each
-	text   []*convert.Cells
+	text   []*cell.Cells
 }
 
 func (p *part) split() {
@@ -136,7 +137,7 @@ func (p *part) Next(want format.Want) (*format.Chunk, error) {
 	p.sortRecords(end)
 	p.skip = end
 	for len(p.text) < len(want.Columns) {
-		p.text = append(p.text, new(convert.Cells))
+		p.text = append(p.text, new(cell.Cells))
 	}
 	for i, at := range want.Columns {
 		p.gather(p.text[i], at)
@@ -237,11 +238,11 @@ func (p *part) admit(r *Record) bool {
 func (p *part) pad(r *Record, width int) {
 	missing := width - int(r.Width)
 	if len(p.Forms) > 0 {
-		p.Forms = append(append(p.Forms, p.forms(*r)...), make([]convert.Form, missing)...)
+		p.Forms = append(append(p.Forms, p.forms(*r)...), make([]cell.Form, missing)...)
 	}
 	r.First, p.Cells = uint32(len(p.Cells)), append(p.Cells, p.cells(*r)...)
 	for range missing {
-		p.Cells = append(p.Cells, convert.Null)
+		p.Cells = append(p.Cells, cell.Null)
 	}
 }
 
@@ -253,7 +254,7 @@ func counted(n int, noun string) string {
 }
 
 // gather fills cells with one column.
-func (p *part) gather(cells *convert.Cells, at int) {
+func (p *part) gather(cells *cell.Cells, at int) {
 	spans := slices.Grow(cells.Spans[:0], len(p.firsts))[:len(p.firsts)]
 	all := p.Cells[min(at, len(p.Cells)):]
 	for i, first := range p.firsts {
@@ -262,7 +263,7 @@ func (p *part) gather(cells *convert.Cells, at int) {
 	for _, null := range p.file.options.Nulls {
 		for i, s := range spans {
 			if int(s.To-s.From) == len(null) && string(p.Block.text(s)) == null {
-				spans[i] = convert.Null
+				spans[i] = cell.Null
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/import/read/format"
 	"landfall/lake/column"
 )
@@ -137,7 +138,7 @@ func (h *head) layOut(top int, hasHeader bool, given []string) (l layout, err er
 // isEmpty reports whether no row has a value at that position.
 func (h *head) isEmpty(rows []Record, at int) bool {
 	return !slices.ContainsFunc(rows, func(r Record) bool {
-		return at < int(r.Width) && (h.padded || r.Width == rows[0].Width) && len(h.cell(r, at)) > 0
+		return at < int(r.Width) && (h.padded || r.Width == rows[0].Width) && len(h.trimmed(r, at)) > 0
 	})
 }
 
@@ -174,8 +175,8 @@ func nameColumns(names []string) []column.Field {
 	return fields
 }
 
-// cell returns a cell without the spaces around it.
-func (b *Block) cell(r Record, at int) []byte {
+// trimmed returns a cell without the spaces around it.
+func (b *Block) trimmed(r Record, at int) []byte {
 	if at >= int(r.Width) {
 		return nil
 	}
@@ -185,7 +186,7 @@ func (b *Block) cell(r Record, at int) []byte {
 // used returns how many cells a record has, up to its last value.
 func (b *Block) used(r Record) int {
 	n := int(r.Width)
-	for n > 0 && len(b.cell(r, n-1)) == 0 {
+	for n > 0 && len(b.trimmed(r, n-1)) == 0 {
 		n--
 	}
 	return n
@@ -198,7 +199,7 @@ func (h *head) classes(top int) []convert.Class {
 		var counts [convert.Moment + 1]int
 		for _, r := range h.rows[top+1:] {
 			if h.fits(r, h.rows[top]) {
-				counts[convert.Classify(h.cell(r, at))]++
+				counts[convert.Classify(h.trimmed(r, at))]++
 			}
 		}
 		counts[convert.NoValue] = 0
@@ -216,7 +217,7 @@ func (h *head) fits(r, header Record) bool {
 }
 
 func (h *head) hasFigure(r Record) bool {
-	return slices.ContainsFunc(h.cells(r), func(s convert.Span) bool { return convert.Classify(h.text(s)) > convert.Words })
+	return slices.ContainsFunc(h.cells(r), func(s cell.Span) bool { return convert.Classify(h.text(s)) > convert.Words })
 }
 
 // mayBeData reports whether a row has a number or date, or nothing, in each column of them.
@@ -226,7 +227,7 @@ func (h *head) mayBeData(top int) bool {
 	}
 	agrees := top == len(h.rows)-1
 	for at, class := range h.classes(top) {
-		if own := convert.Classify(h.cell(h.rows[top], at)); class > convert.Words && own != convert.NoValue {
+		if own := convert.Classify(h.trimmed(h.rows[top], at)); class > convert.Words && own != convert.NoValue {
 			if agrees = own == class; !agrees {
 				return false
 			}

@@ -6,7 +6,7 @@ package table
 import (
 	"bytes"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cell"
 )
 
 // LongBlock is the size past which a Source need not put more than two records in a block.
@@ -16,15 +16,15 @@ const LongBlock = 8 << 20
 type Record struct {
 	Line         int64
 	First, Width uint32 // its cells in Block.Cells
-	Raw          convert.Span
+	Raw          cell.Span
 	Fault        string // why it is malformed, if it is
 }
 
 // Block is a run of records.
 type Block struct {
-	Data    []byte // padded as convert.Cells.Data is
-	Cells   []convert.Span
-	Forms   []convert.Form // beside Cells; empty if the format has none
+	Data    []byte // padded as cell.Cells.Data is
+	Cells   []cell.Span
+	Forms   []cell.Form // beside Cells; empty if the format has none
 	Records []Record
 	Last    bool // the file ends with it
 
@@ -42,11 +42,11 @@ type Source interface {
 	Close() error
 }
 
-func (b *Block) cells(r Record) []convert.Span { return b.Cells[r.First:][:r.Width] }
+func (b *Block) cells(r Record) []cell.Span { return b.Cells[r.First:][:r.Width] }
 
-func (b *Block) text(s convert.Span) []byte { return b.Data[s.From:s.To] }
+func (b *Block) text(s cell.Span) []byte { return b.Data[s.From:s.To] }
 
-func (b *Block) forms(r Record) []convert.Form {
+func (b *Block) forms(r Record) []cell.Form {
 	if len(b.Forms) == 0 {
 		return nil
 	}
@@ -56,16 +56,16 @@ func (b *Block) forms(r Record) []convert.Form {
 // Blank reports whether a record has nothing but spaces and separators.
 func (b *Block) Blank(r Record) bool { return r.Fault == "" && b.allBlank(b.cells(r)) }
 
-func (b *Block) allBlank(cells []convert.Span) bool {
+func (b *Block) allBlank(cells []cell.Span) bool {
 	for _, s := range cells {
-		if s.From < s.To && b.Data[s.From] > ' ' || s == convert.EmptyText || len(bytes.Trim(b.text(s), " \t")) > 0 || b.isQuoted(s) {
+		if s.From < s.To && b.Data[s.From] > ' ' || s == cell.EmptyText || len(bytes.Trim(b.text(s), " \t")) > 0 || b.isQuoted(s) {
 			return false
 		}
 	}
 	return true
 }
 
-func (b *Block) isQuoted(s convert.Span) bool {
+func (b *Block) isQuoted(s cell.Span) bool {
 	return s.From < s.To && b.Data[s.From-1] == '"' && b.Data[:s.To+1][s.To] == '"'
 }
 

@@ -4,15 +4,15 @@ import (
 	"errors"
 	"io"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/import/read/format"
 )
 
 // Row is one record of a RowReader.
 type Row struct {
 	Line  int64
-	Cells [][]byte       // an empty cell is NULL
-	Forms []convert.Form // beside Cells, in every row or in none
+	Cells [][]byte    // an empty cell is NULL
+	Forms []cell.Form // beside Cells, in every row or in none
 	Raw   []byte
 	Fault string // why it is malformed, if it is
 }
@@ -76,15 +76,15 @@ func (b *Block) add(row Row) {
 	size := len(b.Data)
 	r := Record{Line: row.Line, First: uint32(len(b.Cells)), Fault: row.Fault}
 	for i, text := range row.Cells {
-		span := convert.Null
+		span := cell.Null
 		if len(text) > 0 {
-			b.Data, span = convert.Store(b.Data, text)
+			b.Data, span = cell.Store(b.Data, text)
 			r.Width = uint32(i + 1)
 		}
 		b.Cells = append(b.Cells, span)
 	}
 	b.Cells = b.Cells[:r.First+r.Width]
-	b.Data, r.Raw = convert.Store(b.Data, row.Raw)
+	b.Data, r.Raw = cell.Store(b.Data, row.Raw)
 	if b.Blank(r) {
 		b.Data, b.Cells = b.Data[:size], b.Cells[:r.First]
 		return

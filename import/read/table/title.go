@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/import/read/format"
 )
 
@@ -71,7 +72,7 @@ func (h *head) findHeader(o *format.Options) (top, doubt int) {
 // mayBeNote cheaply rules out the usual header: full of names, and as wide as the rows below.
 func (h *head) mayBeNote(i int) bool {
 	r, last := h.rows[i], h.rows[len(h.rows)-1]
-	return r.Width == 1 && bytes.ContainsRune(h.cell(r, 0), ' ') || r.Width != last.Width || r.Width != h.rows[i+1].Width ||
+	return r.Width == 1 && bytes.ContainsRune(h.trimmed(r, 0), ' ') || r.Width != last.Width || r.Width != h.rows[i+1].Width ||
 		h.filled(r) < int(r.Width) || h.isProse(r) || h.isLabel(r) || h.hasFigure(r) || h.isCutUp(r)
 }
 
@@ -91,7 +92,7 @@ func (h *head) isHeader(top int) bool {
 // namesFigures reports whether a row has words over every column of numbers or dates, and there are some.
 func (h *head) namesFigures(top int) (names bool) {
 	for at, class := range h.classes(top) {
-		if own := convert.Classify(h.cell(h.rows[top], at)); class > convert.Words && (own != convert.NoValue || at > 0) {
+		if own := convert.Classify(h.trimmed(h.rows[top], at)); class > convert.Words && (own != convert.NoValue || at > 0) {
 			if names = own == convert.Words; !names {
 				return false
 			}
@@ -108,7 +109,7 @@ func (h *head) continuesHeader(top int) bool {
 	}
 	second, words := h.rows[top+1], 0
 	for at, class := range h.classes(top) {
-		if class > convert.Words && convert.Classify(h.cell(second, at)) == convert.Words {
+		if class > convert.Words && convert.Classify(h.trimmed(second, at)) == convert.Words {
 			words++
 		}
 	}
@@ -118,7 +119,7 @@ func (h *head) continuesHeader(top int) bool {
 // namesGroups reports whether some name among a row's first cells spans the next cell too.
 func (b *Block) namesGroups(r Record, cells int) bool {
 	for at := b.firstFilled(r) + 1; at < cells; at++ {
-		if name := b.cell(r, at); len(name) == 0 || bytes.Equal(name, b.cell(r, at-1)) {
+		if name := b.trimmed(r, at); len(name) == 0 || bytes.Equal(name, b.trimmed(r, at-1)) {
 			return true
 		}
 	}
@@ -127,7 +128,7 @@ func (b *Block) namesGroups(r Record, cells int) bool {
 
 func (b *Block) filled(r Record) (count int) {
 	for at := range int(r.Width) {
-		if len(b.cell(r, at)) > 0 {
+		if len(b.trimmed(r, at)) > 0 {
 			count++
 		}
 	}
@@ -135,7 +136,7 @@ func (b *Block) filled(r Record) (count int) {
 }
 
 func (b *Block) firstFilled(r Record) (at int) {
-	for at < int(r.Width) && len(b.cell(r, at)) == 0 {
+	for at < int(r.Width) && len(b.trimmed(r, at)) == 0 {
 		at++
 	}
 	return at
@@ -144,13 +145,13 @@ func (b *Block) firstFilled(r Record) (at int) {
 // isProse reports whether a record's separators are punctuation, as in "Sales, March".
 func (b *Block) isProse(r Record) bool {
 	used := b.used(r)
-	return used > 1 && !slices.ContainsFunc(b.cells(r)[1:used], func(s convert.Span) bool {
+	return used > 1 && !slices.ContainsFunc(b.cells(r)[1:used], func(s cell.Span) bool {
 		return !bytes.HasPrefix(b.text(s), []byte(" "))
 	})
 }
 
 // isLabel reports whether a record starts like "Exported:".
-func (b *Block) isLabel(r Record) bool { return bytes.HasSuffix(b.cell(r, 0), []byte(":")) }
+func (b *Block) isLabel(r Record) bool { return bytes.HasSuffix(b.trimmed(r, 0), []byte(":")) }
 
 // isCutUp reports whether fixed widths have made cells of a word, or of a line too long for them.
 func (h *head) isCutUp(r Record) bool {
@@ -175,13 +176,13 @@ func (c candidate) isOnlyNote() bool {
 
 // namesTooFew reports whether a record, which has only a first cell, is more like a title than a header.
 func (c candidate) namesTooFew(r Record) bool {
-	return c.used(r) == 1 && (c.used(c.header) > 2 || bytes.ContainsRune(c.cell(r, 0), ' '))
+	return c.used(r) == 1 && (c.used(c.header) > 2 || bytes.ContainsRune(c.trimmed(r, 0), ' '))
 }
 
 // isNote reports whether a record above the header cannot be part of the table.
 func (c candidate) isNote(r Record) bool {
 	width, used := c.used(c.header), c.used(r)
-	spaced := bytes.ContainsRune(c.cell(r, c.firstFilled(r)), ' ')
+	spaced := bytes.ContainsRune(c.trimmed(r, c.firstFilled(r)), ' ')
 	switch {
 	case width == 1:
 		return c.afterGap && c.overFigures && spaced && !c.hasFigure(r)

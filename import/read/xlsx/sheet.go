@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/import/read/format"
 	"landfall/import/read/markup"
 	"landfall/import/read/table"
@@ -26,11 +27,11 @@ type sheet struct {
 	at   position // of the last cell
 	row  table.Row
 	text []byte // of the row's cells
-	cell cell
+	cell element
 }
 
-// cell is a <c> element.
-type cell struct {
+// element is a <c> element.
+type element struct {
 	kind              string
 	style             int
 	value             []byte
@@ -139,9 +140,9 @@ func (s *sheet) addCell(start xml.StartElement) error {
 		return markup.ErrTooLong
 	}
 	for len(s.row.Cells) < s.at.column-s.area.from.column {
-		s.row.Cells, s.row.Forms = append(s.row.Cells, nil), append(s.row.Forms, convert.Plain)
+		s.row.Cells, s.row.Forms = append(s.row.Cells, nil), append(s.row.Forms, cell.Plain)
 	}
-	form := convert.Plain
+	form := cell.Plain
 	if s.cell.kind == "n" {
 		form = convert.FormOf(text[from:])
 	}
@@ -149,7 +150,7 @@ func (s *sheet) addCell(start xml.StartElement) error {
 	return nil
 }
 
-func (s *sheet) appendText(dst []byte, c *cell) ([]byte, error) {
+func (s *sheet) appendText(dst []byte, c *element) ([]byte, error) {
 	if len(c.value) == 0 {
 		return dst, nil
 	}
@@ -175,8 +176,8 @@ func (s *sheet) appendText(dst []byte, c *cell) ([]byte, error) {
 	return append(dst, c.value...), nil
 }
 
-func (c *cell) read(tokens *markup.Decoder, start xml.StartElement) error {
-	*c = cell{kind: cmp.Or(attribute(start, "t"), "n"), value: c.value[:0]}
+func (c *element) read(tokens *markup.Decoder, start xml.StartElement) error {
+	*c = element{kind: cmp.Or(attribute(start, "t"), "n"), value: c.value[:0]}
 	if style := attribute(start, "s"); style != "" {
 		c.style, _ = strconv.Atoi(style) // anything else is the default style
 	}
@@ -206,7 +207,7 @@ func (c *cell) read(tokens *markup.Decoder, start xml.StartElement) error {
 }
 
 // isUncomputed spots the formulas of programs that write them but cannot work them out.
-func (c *cell) isUncomputed() bool {
+func (c *element) isUncomputed() bool {
 	return c.formula && len(c.value) == 0 && (c.kind != "str" || !c.hasValue)
 }
 

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/text/encoding/htmlindex"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cell"
 	"landfall/import/read/document"
 	"landfall/import/read/format"
 	"landfall/import/read/markup"
@@ -79,7 +79,7 @@ func (f *file) Close() error { return nil }
 func (f *file) Next(spare format.Part) (format.Part, error) {
 	p := document.Reuse(spare)
 	p.Loose = true
-	for !f.ended && len(p.Data)-convert.Pad < f.in.BlockSize {
+	for !f.ended && len(p.Data)-cell.Pad < f.in.BlockSize {
 		if err := f.step(p); err != nil {
 			return nil, f.explain(err)
 		}
@@ -144,7 +144,7 @@ func (f *file) readRow(p *document.Part, element xml.StartElement) (err error) {
 		return err
 	}
 	r.JSON.To = uint32(len(p.Data))
-	p.Data, r.Raw = convert.Store(p.Data, f.tokens.Marked())
+	p.Data, r.Raw = cell.Store(p.Data, f.tokens.Marked())
 	p.Records, f.found = append(p.Records, r), true
 	return nil
 }

@@ -1,4 +1,4 @@
-package convert
+package cell
 
 import (
 	"errors"
@@ -8,9 +8,9 @@ import (
 	"landfall/lake/column"
 )
 
-// mostMembers is how many members an inferred STRUCT may have. With more, the
+// MostMembers is how many members an inferred STRUCT may have. With more, the
 // keys are likely to be data, and nearly every value would be NULL.
-const mostMembers = 1024
+const MostMembers = 1024
 
 // Splitter cuts JSON values into nested Cells, one row each, as it checks them
 // and without copying them.
@@ -133,7 +133,7 @@ func (s *Splitter) addString(at *site, start int) int {
 }
 
 func (s *Splitter) addObject(at *site, start, depth int) (int, Form) {
-	if len(at.Members) <= mostMembers && depth < column.MaxDepth {
+	if len(at.Members) <= MostMembers && depth < column.MaxDepth {
 		used := len(s.used)
 		end, twice := s.addMembers(at, start, depth)
 		if twice == nil {

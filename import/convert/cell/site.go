@@ -1,6 +1,7 @@
-package convert
+package cell
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 )
@@ -37,14 +38,14 @@ func (l *link) set(data []byte, from, to int, k *key) {
 	l.lead, l.key = append(l.lead[:0], data[from:to]...), k
 	for i := range l.head {
 		l.mask[i] = ^(^uint64(0) << (8 * min(max(to-from-8*i, 0), 8)))
-		l.head[i] = textOf(data).wordAt(uint32(from+8*i)) & l.mask[i]
+		l.head[i] = binary.LittleEndian.Uint64(data[from+8*i:from+8*i+8]) & l.mask[i]
 	}
 }
 
 // leadsFrom reports whether padded data has the link's text at a position.
 func (l *link) leadsFrom(data []byte, at int) bool {
-	t, end := textOf(data), at+len(l.lead)
-	return (t.wordAt(uint32(at))^l.head[0])&l.mask[0]|(t.wordAt(uint32(at+8))^l.head[1])&l.mask[1] == 0 &&
+	head, end := data[at:at+16], at+len(l.lead)
+	return (binary.LittleEndian.Uint64(head)^l.head[0])&l.mask[0]|(binary.LittleEndian.Uint64(head[8:])^l.head[1])&l.mask[1] == 0 &&
 		l.key != nil && end < len(data) && (len(l.lead) <= 16 || string(data[at:end]) == string(l.lead))
 }
 

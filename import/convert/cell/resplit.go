@@ -1,4 +1,4 @@
-package convert
+package cell
 
 import (
 	"slices"
@@ -27,14 +27,14 @@ func (s *Splitter) resplit(cells *Cells, respell func(dst, text []byte, form For
 	return s.End()
 }
 
-// parsed returns Plain cells that spell JSON as the values that they spell.
-func (s *Splitter) parsed(cells *Cells) *Cells {
+// Parsed returns Plain cells that spell JSON as the values that they spell.
+func (s *Splitter) Parsed(cells *Cells) *Cells {
 	s.Loose = false
 	return s.resplit(cells, func(dst, text []byte, _ Form) []byte { return append(dst, text...) })
 }
 
-// lists returns Loose cells with each lone value made an array of one.
-func (s *Splitter) lists(cells *Cells) *Cells {
+// Lists returns Loose cells with each lone value made an array of one.
+func (s *Splitter) Lists(cells *Cells) *Cells {
 	s.Loose = true
 	return s.resplit(cells, func(dst, text []byte, form Form) []byte {
 		switch form {

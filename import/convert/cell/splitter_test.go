@@ -1,4 +1,4 @@
-package convert
+package cell
 
 import (
 	"fmt"
@@ -44,7 +44,10 @@ func layout(c *Cells, rows int) string {
 func TestARefusedRecordLeavesNoTrace(t *testing.T) {
 	r := seed.Random(t)
 	split := func(s *Splitter, records []string) (taken []string, cells string) {
-		all := cellsOf(records...)
+		var all Cells
+		for _, record := range records {
+			all.Append([]byte(record), Plain)
+		}
 		s.Begin(all.Data)
 		for i, span := range all.Spans {
 			if s.Add(span) == nil {

@@ -1,14 +1,9 @@
-// Package convert turns values into a column's type without losing anything,
-// and finds the type and spelling of a column of text.
-//
-// A Survey looks at Cells and concludes a Target. A Converter fills a buffer
-// with Cells as that Target says, and reports the values that do not fit.
-package convert
+// Package cell holds the values of a text format as spans of the bytes that were
+// read. Formats fill Cells, a Splitter fills them from JSON, and package cell
+// gives them their types.
+package cell
 
-import (
-	"bytes"
-	"slices"
-)
+import "slices"
 
 // Pad is how many bytes of Cells.Data come before the first value, and how much
 // capacity follows the last, so that values can be read a word at a time.
@@ -40,15 +35,6 @@ const (
 	Array
 	Opaque // an object whose keys cannot be the names of members, so that only JSON holds it
 )
-
-// FormOf returns the form of a value that a program spelled: Number if it has
-// a decimal point, which no reading may then take for a thousands mark.
-func FormOf(text []byte) Form {
-	if n, ok := parseNumber(text, '.', ""); ok && !n.code && bytes.IndexByte(text, '.') >= 0 {
-		return Number
-	}
-	return Plain
-}
 
 // Cells is some rows of one column, as text. Fill it with Append, or point
 // Data at a padded buffer, which many Cells may share, and add to Spans.
@@ -134,11 +120,4 @@ func extend[T any](values []T, length int, filler T) []T {
 		values = append(values, filler)
 	}
 	return values
-}
-
-// Failure is a value that does not convert, with a reason such as "it is not a
-// whole number".
-type Failure struct {
-	Row           int
-	Value, Reason string
 }

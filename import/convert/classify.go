@@ -1,0 +1,63 @@
+package convert
+
+import (
+	"bytes"
+
+	"landfall/import/convert/cell"
+)
+
+// Trim returns text without the spaces and tabs around it.
+func Trim(text []byte) []byte {
+	for len(text) > 0 && (text[0] == ' ' || text[0] == '\t') {
+		text = text[1:]
+	}
+	for len(text) > 0 && (text[len(text)-1] == ' ' || text[len(text)-1] == '\t') {
+		text = text[:len(text)-1]
+	}
+	return text
+}
+
+// spellsNull reports whether trimmed text is NULL in a column that is not text.
+func spellsNull(text []byte) bool {
+	switch string(text) {
+	case "", "NULL", "null", "NA", `\N`:
+		return true
+	}
+	return false
+}
+
+// Class is what a lone value looks like.
+type Class uint8
+
+// The classes.
+const (
+	NoValue Class = iota
+	Words
+	Numeral
+	Moment
+)
+
+// Classify returns what text looks like, in any reading.
+func Classify(text []byte) Class {
+	if text = Trim(text); spellsNull(text) {
+		return NoValue
+	}
+	for _, mark := range [...]byte{'.', ','} {
+		if n, ok := parseNumber(text, mark, ""); ok && n.special == 0 {
+			return Numeral
+		}
+	}
+	if new(moment).parse(text) {
+		return Moment
+	}
+	return Words
+}
+
+// FormOf returns the form of a value that a program spelled: Number if it has
+// a decimal point, which no reading may then take for a thousands mark.
+func FormOf(text []byte) cell.Form {
+	if n, ok := parseNumber(text, '.', ""); ok && !n.code && bytes.IndexByte(text, '.') >= 0 {
+		return cell.Number
+	}
+	return cell.Plain
+}
