@@ -87,7 +87,7 @@ func (b *Bound) bindReaders(ctx context.Context, j *job, db *engine.DB, q *query
 			return err
 		}
 		var release func()
-		from[i], release = db.RegisterScan(r, engine.Scan{Ordered: !shaped || q.shape.RowWise})
+		from[i], release = db.Register(r, engine.Scan{Ordered: !shaped || q.shape.RowWise})
 		b.undo.add(release)
 	}
 	b.SQL, b.original = shape.Rewrite(q.text, q.calls, from)

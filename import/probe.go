@@ -81,7 +81,7 @@ func (b *Bound) bindResult(ctx context.Context, db *engine.DB, q *query) error {
 	if err != nil {
 		return err
 	}
-	from, release := db.RegisterScan(result, engine.Scan{Ordered: true})
+	from, release := db.Register(result, engine.Scan{Ordered: true})
 	b.undo.add(release)
 	b.SQL, b.original = "FROM "+from, func(int) int { return -1 }
 	return nil

@@ -70,7 +70,7 @@ func (q *query) filesPassing(ctx context.Context, db *engine.DB, reader int, par
 		column.Append(positions, int64(i))
 	}
 	addColumn(shape.Origin, positions.Type, positions.Array())
-	from, release := db.RegisterScan(paths, engine.Scan{Ordered: true})
+	from, release := db.Register(paths, engine.Scan{Ordered: true})
 	defer release()
 	var kept []source.File
 	position := column.QuoteName(shape.Origin)

@@ -125,7 +125,7 @@ func (a *attempt) mayAddFloats(result []column.Field) bool {
 }
 
 func (a *attempt) register(db *engine.DB, r engine.Reader, scan engine.Scan) string {
-	from, release := db.RegisterScan(r, scan)
+	from, release := db.Register(r, scan)
 	a.onEnd(release)
 	return from
 }

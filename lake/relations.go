@@ -33,7 +33,7 @@ func IcebergSetting(lakeID int64) string { return fmt.Sprint("iceberg_metadata/"
 // Relation returns a query for one of Relations as tx sees it. The query works on
 // db until release is called, also after tx has ended.
 func (lease *Lease) Relation(ctx context.Context, db *engine.DB, tx *record.Tx, name string) (query string, release func(), err error) {
-	var reader engine.Reader
+	var reader *engine.BatchReader
 	switch strings.ToLower(name) {
 	case "datasets":
 		reader, err = datasetsRelation(tx)
@@ -55,11 +55,11 @@ func (lease *Lease) Relation(ctx context.Context, db *engine.DB, tx *record.Tx, 
 	if err != nil {
 		return "", nil, err
 	}
-	from, release := db.Register(reader)
+	from, release := db.RegisterBatch(reader)
 	return "SELECT * FROM " + from, release, nil
 }
 
-func datasetsRelation(tx *record.Tx) (engine.Reader, error) {
+func datasetsRelation(tx *record.Tx) (*engine.BatchReader, error) {
 	return tabulate(eachOf(tx.Datasets), func(r *rowWriter, d *record.Dataset) {
 		r.text("name", d.Name)
 		r.text("purpose", d.Purpose)
@@ -67,7 +67,7 @@ func datasetsRelation(tx *record.Tx) (engine.Reader, error) {
 	})
 }
 
-func sourcesRelation(tx *record.Tx) (engine.Reader, error) {
+func sourcesRelation(tx *record.Tx) (*engine.BatchReader, error) {
 	return tabulate(eachOf(tx.Sources), func(r *rowWriter, s *record.Source) {
 		r.text("name", s.Name)
 		r.text("type", s.Type)
@@ -78,7 +78,7 @@ func sourcesRelation(tx *record.Tx) (engine.Reader, error) {
 	})
 }
 
-func recipesRelation(tx *record.Tx) (engine.Reader, error) {
+func recipesRelation(tx *record.Tx) (*engine.BatchReader, error) {
 	return tabulate(eachOf(tx.Tables), func(r *rowWriter, t *record.Table) {
 		r.text("dataset", t.Dataset)
 		r.text("name", t.Name)
@@ -89,7 +89,7 @@ func recipesRelation(tx *record.Tx) (engine.Reader, error) {
 	})
 }
 
-func filesRelation(tx *record.Tx) (engine.Reader, error) {
+func filesRelation(tx *record.Tx) (*engine.BatchReader, error) {
 	return tabulate(tx.EachFileRead, func(r *rowWriter, f *record.FileRead) {
 		r.number("import_id", f.ImportID)
 		r.text("dataset", f.Dataset)
@@ -101,7 +101,7 @@ func filesRelation(tx *record.Tx) (engine.Reader, error) {
 	})
 }
 
-func importsRelation(tx *record.Tx) (engine.Reader, error) {
+func importsRelation(tx *record.Tx) (*engine.BatchReader, error) {
 	return tabulate(tx.EachImport, func(r *rowWriter, im *record.Import) {
 		r.number("import_id", im.ID)
 		r.text("dataset", im.Dataset)
@@ -149,7 +149,7 @@ func (l *Lake) loadUsage(tx *record.Tx) (map[int64]usage, error) {
 	return all, err
 }
 
-func (l *Lake) tablesRelation(tx *record.Tx) (engine.Reader, error) {
+func (l *Lake) tablesRelation(tx *record.Tx) (*engine.BatchReader, error) {
 	tables, err := tx.Tables()
 	if err != nil {
 		return nil, err

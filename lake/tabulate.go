@@ -10,7 +10,7 @@ import (
 
 // tabulate copies items into memory, for the engine to read. write names and
 // gives each item's values, always in the same order.
-func tabulate[T any](each func(visit func(*T)) error, write func(*rowWriter, *T)) (engine.Reader, error) {
+func tabulate[T any](each func(visit func(*T)) error, write func(*rowWriter, *T)) (*engine.BatchReader, error) {
 	r := &rowWriter{}
 	write(r, new(T)) // only to learn the columns
 	r.buffers.Reset()

@@ -58,7 +58,7 @@ func (s *Session) query(ctx context.Context, sql string, use consumer) error {
 	}
 	defer bound.Close()
 	if err := use(ctx, s.conn, bound.SQL); err != nil {
-		return moved(scope.explain(ctx, err), bound.Original)
+		return moved(s.reword(ctx, err), bound.Original)
 	}
 	s.temps.note(sql, code, s.dataset)
 	return nil
@@ -78,7 +78,7 @@ func (s *Session) redefine(ctx context.Context, reached []*definition, code word
 			err = s.conn.Exec(ctx, bound.SQL)
 		}
 		if err != nil {
-			return withoutPlace(scope.explain(ctx, err))
+			return withoutPlace(s.reword(ctx, err))
 		}
 	}
 	return nil

@@ -1,11 +1,8 @@
 package session
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -25,10 +22,6 @@ type scope struct {
 	lease    *lake.Lease // keeps that commit's files until the statement ends
 	views    views
 	releases []func()
-
-	// Why a table, by its lower-case name, has no view. That is an error only
-	// if the statement does read it: the name may be a column's.
-	failures map[string]error
 }
 
 // enterScope readies the engine for a statement with these names.
@@ -37,7 +30,7 @@ func (s *Session) enterScope(ctx context.Context, names *names) (*scope, error) 
 	if err != nil {
 		return nil, err
 	}
-	sc := &scope{session: s, names: names, lease: lease, failures: map[string]error{}}
+	sc := &scope{session: s, names: names, lease: lease}
 	err = s.lake.Record().View(ctx, func(tx *record.Tx) error {
 		if err := sc.addSchemas(tx); err != nil {
 			return err
@@ -46,7 +39,7 @@ func (s *Session) enterScope(ctx context.Context, names *names) (*scope, error) 
 		return sc.addTables(ctx, tx)
 	})
 	if err == nil {
-		err = s.views.become(ctx, s.conn, sc.views, sc.fail)
+		err = s.views.become(ctx, s.conn, sc.views)
 	}
 	if err != nil {
 		sc.close()
@@ -105,15 +98,14 @@ func (sc *scope) addTables(ctx context.Context, tx *record.Tx) (err error) {
 	}
 	for _, t := range tables {
 		switch name := (parser.TableName{Dataset: t.Dataset, Name: t.Name}); {
-		case !sc.wantsSchema(t.Dataset):
-		case sc.names.has(t.Name):
+		case sc.names.has(t.Name) && (sc.wantsSchema(t.Dataset) || t.Dataset == mainDataset): // where a bare name is sought next
 			stored, err := sc.session.lake.Load(tx, t.LakeID)
 			if err != nil {
 				return err
 			}
 			query, release, err := sc.lease.Select(ctx, sc.session.db, stored, lake.Selection{})
 			sc.add(name, query, release, err)
-		default: // only listed, so its files need not be opened or fetched
+		case sc.wantsSchema(t.Dataset): // only listed, so its files need not be opened or fetched
 			query, release := sc.session.db.TableSQL(engine.Table{Columns: columns[t.LakeID]}, engine.Extras{})
 			sc.add(name, query, release, nil)
 		}
@@ -121,11 +113,11 @@ func (sc *scope) addTables(ctx context.Context, tx *record.Tx) (err error) {
 	return ctx.Err()
 }
 
-// add shows a query as a table, unless getting the query failed with err.
+// add shows a query as a table. If getting the query failed with err, that is an
+// error only once the statement does read the table: the name may be a column's.
 func (sc *scope) add(table parser.TableName, query string, release func(), err error) {
 	if err != nil {
-		sc.fail(table, err)
-		return
+		query, release = sc.session.db.FailingSQL(withoutPlace(err))
 	}
 	sc.releases = append(sc.releases, release)
 	for _, dataset := range sc.names.aliases(table.Dataset) {
@@ -133,56 +125,4 @@ func (sc *scope) add(table parser.TableName, query string, release func(), err e
 			sc.views.queries[parser.TableName{Dataset: dataset, Name: name}] = query
 		}
 	}
-}
-
-func (sc *scope) fail(table parser.TableName, err error) {
-	sc.failures[strings.ToLower(table.Name)] = withoutPlace(err)
-}
-
-var noSuchTable = regexp.MustCompile(`(?s)^Catalog Error: Table with name (.+?) does not exist`)
-
-// explain rewords the engine's error for a missing table, since the engine
-// knows only the few that have views, and its advice to install an extension.
-func (sc *scope) explain(ctx context.Context, err error) error {
-	failure, ok := errors.AsType[*engine.Error](err)
-	if !ok {
-		return err
-	}
-	if name, _, found := strings.Cut(failure.Message, " is not in the catalog, but it exists in the "); found {
-		return refusal(failure.Offset, extensionHint, "%s is not available", strings.TrimPrefix(name, "Catalog Error: "))
-	}
-	match := noSuchTable.FindStringSubmatch(failure.Message)
-	if match == nil {
-		return placed(err)
-	}
-	name := strings.Trim(match[1], `"`)
-	if cause := sc.failures[strings.ToLower(name)]; cause != nil {
-		return cause
-	}
-	hint := cmp.Or(sc.session.suggestTable(ctx, name), "SHOW TABLES lists the tables, and DECLARE RECIPE makes one")
-	return refusal(failure.Offset, hint, "the table %s does not exist", name)
-}
-
-// suggestTable returns a hint that names the table or relation nearest to name, or "".
-func (s *Session) suggestTable(ctx context.Context, name string) string {
-	var spellings []string
-	written := map[string]string{}
-	offer := func(table parser.TableName) {
-		for _, spelling := range []string{table.Name, table.Dataset + "." + table.Name} {
-			if written[spelling] == "" || table.Dataset == s.dataset {
-				spellings, written[spelling] = append(spellings, spelling), s.short(table)
-			}
-		}
-	}
-	for _, relation := range lake.Relations {
-		offer(parser.TableName{Dataset: recordSchema, Name: relation})
-	}
-	catalog, _ := s.Catalog(ctx) // without it, the error only lacks a hint
-	for _, t := range catalog.Tables {
-		offer(parser.TableName{Dataset: t.Dataset, Name: t.Name})
-	}
-	if nearest := parser.Nearest(name, spellings); nearest != "" {
-		return "did you mean " + written[nearest] + "?"
-	}
-	return ""
 }

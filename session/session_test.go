@@ -116,7 +116,23 @@ func TestOnlyTheTablesThatAStatementReadsMatter(t *testing.T) {
 	run(t, s, "DECLARE RECIPE sound AS $$ SELECT 2 AS lost $$")
 	gives(t, s, "SELECT lost FROM sound", "[[2]]")
 	gives(t, s, "SHOW TABLES", "[[lost] [sound]]")
+	gives(t, s, "SELECT count(*) AS lost FROM information_schema.columns WHERE table_name = 'sound'", "[[1]]")
 	fails(t, s, "FROM lost", filepath.Base(files[0]))
+}
+
+func TestABareNameIsSoughtInMainUnlessTheDatasetHasIt(t *testing.T) {
+	workspace := t.TempDir()
+	s := open(t, workspace)
+	run(t, s, "DECLARE RECIPE t AS $$ SELECT 1 AS a $$", "DECLARE DATASET d", "USE d")
+	gives(t, s, "FROM t", "[[1]]")
+	run(t, s, "DECLARE RECIPE t AS $$ SELECT 2 AS a $$")
+	gives(t, s, "FROM t", "[[2]]")
+
+	if err := os.RemoveAll(filepath.Join(workspace, "lake", "d")); err != nil {
+		t.Fatal(err)
+	}
+	fails(t, s, "FROM t, main.t AS other", "is missing")
+	gives(t, s, "FROM main.t", "[[1]]")
 }
 
 func TestTheEngineStartsOnlyForSQL(t *testing.T) {

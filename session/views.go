@@ -28,10 +28,9 @@ func (v *views) doubt() {
 	}
 }
 
-// become changes the engine, of which v tells, to have just what is wanted. It
-// reports each view that the engine refuses, and goes on without it. Whenever it
-// is interrupted, v stays true.
-func (v *views) become(ctx context.Context, conn *engine.Conn, wanted views, refused func(parser.TableName, error)) error {
+// become changes the engine, of which v tells, to have just what is wanted.
+// Wherever it is interrupted, v stays true.
+func (v *views) become(ctx context.Context, conn *engine.Conn, wanted views) error {
 	if err := v.dropUnwanted(ctx, conn, wanted); err != nil {
 		return err
 	}
@@ -54,14 +53,14 @@ func (v *views) become(ctx context.Context, conn *engine.Conn, wanted views, ref
 		if v.queries[name] == query {
 			continue
 		}
+		v.queries[name] = ""
 		// The statement binds the view, so binding it here would read each footer twice.
 		if err := conn.Exec(ctx, "CREATE VIEW "+viewSQL(name)+" WITH (defer_binding) AS "+query); err != nil {
-			refused(name, err)
-			query = ""
+			return err
 		}
 		v.queries[name] = query
 	}
-	return ctx.Err()
+	return nil
 }
 
 func (v *views) dropUnwanted(ctx context.Context, conn *engine.Conn, wanted views) error {

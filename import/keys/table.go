@@ -125,7 +125,7 @@ func (t *Table) registerRanks() {
 			column.Append(buffers[i], value)
 		}
 	}
-	from, release := t.db.Register(&engine.BatchReader{Fields: fields, Batch: buffers.Batch(len(t.Sources))})
+	from, release := t.db.RegisterBatch(&engine.BatchReader{Fields: fields, Batch: buffers.Batch(len(t.Sources))})
 	t.ranks, t.releases = from, append(t.releases, release)
 }
 

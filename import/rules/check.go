@@ -52,7 +52,7 @@ func newChecker(ctx context.Context, r *recipe.Recipe, columns []column.Field, o
 	}
 	c := &checker{conn: conn, input: &engine.BatchReader{Fields: columns}}
 	var from string
-	from, c.release = db.Register(c.input)
+	from, c.release = db.RegisterBatch(c.input)
 	from += " AS " + column.QuoteName(r.Table.Name)
 	verdicts := make([]string, len(rules))
 	for i, rule := range rules {

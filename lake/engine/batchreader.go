@@ -15,6 +15,11 @@ type BatchReader struct {
 	Batch  column.Batch
 }
 
+// RegisterBatch is Register for a BatchReader, whose rows keep their order.
+func (db *DB) RegisterBatch(r *BatchReader) (from string, release func()) {
+	return db.Register(r, Scan{Ordered: true, Rows: int64(max(r.Batch.Rows, 1))})
+}
+
 // Columns implements Reader.
 func (r *BatchReader) Columns() []column.Field { return r.Fields }
 

@@ -12,13 +12,6 @@ void landfallNotTable(void *info);
 void landfallLive(void *info, void *input, void *output);
 void landfallLabel(void *info, void *input, void *output);
 void landfallRelease(void *cell);
-
-// What package mapping leaves out of duckdb.h.
-int duckdb_execute_prepared_streaming(void *statement, void *result);
-void duckdb_unsafe_vector_assign_string_element_len(void *vector, uint64_t index, void *bytes, uint64_t length);
-
-typedef struct { uint64_t counts[3]; void *pointers[3]; } landfall_result;
-void *duckdb_fetch_chunk(landfall_result result);
 */
 import "C"
 
@@ -43,25 +36,6 @@ const (
 	liveFunction     = FunctionPrefix + "live"
 	labelFunction    = FunctionPrefix + "label"
 )
-
-// The two views of a result must be the same size.
-var _ [unsafe.Sizeof(mapping.Result{})]byte = [C.sizeof_landfall_result]byte{}
-
-func executeStreaming(statement mapping.PreparedStatement, result *mapping.Result) mapping.State {
-	filled := new(mapping.Result) // on its own, as cgo inspects all of what a pointer points into
-	state := C.duckdb_execute_prepared_streaming(statement.Ptr, unsafe.Pointer(filled))
-	*result = *filled
-	return mapping.State(state)
-}
-
-func fetchChunk(result mapping.Result) mapping.DataChunk {
-	return mapping.DataChunk{Ptr: C.duckdb_fetch_chunk(*(*C.landfall_result)(unsafe.Pointer(&result)))}
-}
-
-// assignBytes sets one string of v to a copy of value, which may not be UTF-8.
-func assignBytes(v mapping.Vector, row int, value []byte) {
-	C.duckdb_unsafe_vector_assign_string_element_len(v.Ptr, C.uint64_t(row), unsafe.Pointer(&value[0]), C.uint64_t(len(value)))
-}
 
 // hold returns a C pointer that stands for value until DuckDB calls release.
 func hold[T any](value *T) (cell, release unsafe.Pointer) {

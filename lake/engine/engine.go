@@ -3,7 +3,8 @@
 // A DB is an empty in-memory database. Rows enter it from a registered Reader
 // or from parquet files (TableSQL), and leave it as a stream of batches (Rows).
 // Both directions copy straight between DuckDB's vectors and Arrow's layout, so
-// neither side ever holds the other's memory.
+// neither side ever holds the other's memory. A result that is only to be shown
+// leaves as text instead (TextRows), and may have any type.
 package engine
 
 import (

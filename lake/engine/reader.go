@@ -49,23 +49,26 @@ const manyRows = 1 << 40
 type registeredReader struct {
 	Reader
 	Scan
+	err error // that binding it gives, in place of a Reader
 }
 
 // Register makes r available to every connection until release is called. It
 // returns a table function call to place after FROM.
-func (db *DB) Register(r Reader) (from string, release func()) {
-	if one, ok := r.(*BatchReader); ok {
-		return db.RegisterScan(r, Scan{Ordered: true, Rows: int64(max(one.Batch.Rows, 1))})
-	}
-	return db.RegisterScan(r, Scan{})
-}
-
-// RegisterScan is Register with a say in how r is scanned.
-func (db *DB) RegisterScan(r Reader, scan Scan) (from string, release func()) {
+func (db *DB) Register(r Reader, scan Scan) (from string, release func()) {
 	if scan.Rows <= 0 {
 		scan.Rows = manyRows
 	}
-	id := db.readers.add(&registeredReader{r, scan})
+	return db.register(&registeredReader{Reader: r, Scan: scan})
+}
+
+// FailingSQL returns a query that fails with err, until release is called.
+func (db *DB) FailingSQL(err error) (query string, release func()) {
+	from, release := db.register(&registeredReader{err: err})
+	return "FROM " + from, release
+}
+
+func (db *DB) register(r *registeredReader) (from string, release func()) {
+	id := db.readers.add(r)
 	return fmt.Sprintf("%s(%d)", scanFunction, id), func() { db.readers.remove(id) }
 }
 
@@ -88,6 +91,9 @@ func (db *DB) bindReader(info mapping.BindInfo) (*boundReader, error) {
 	reader, ok := db.readers.get(mapping.GetInt64(argument))
 	if !ok {
 		return nil, errReleased
+	}
+	if reader.err != nil {
+		return nil, reader.err
 	}
 	bound := &boundReader{reader, conn, reader.Columns()}
 	if len(bound.fields) == 0 {

@@ -20,7 +20,7 @@ import (
 func TestReaderIsAskedOnlyForWhatIsUsed(t *testing.T) {
 	db, conn := connect(t, engine.Config{Threads: 2})
 	m := remember(t, conn, "SELECT i AS a, i % 2 AS b, 'x' || i AS c FROM range(10000) t(i)")
-	from, _ := db.Register(m)
+	from, _ := db.Register(m, engine.Scan{})
 	expect(t, conn, "SELECT c FROM "+from+" WHERE b = 1 AND c > 'x9997'", "x9999")
 	if len(m.projection) != 2 {
 		t.Errorf("projection is %v, want b and c", m.projection)
@@ -33,7 +33,7 @@ func TestReaderIsAskedOnlyForWhatIsUsed(t *testing.T) {
 func TestReaderFailuresComeBackAsThemselves(t *testing.T) {
 	db, conn := connect(t, engine.Config{Threads: 2})
 	m := remember(t, conn, "FROM range(500000)")
-	from, release := db.Register(m)
+	from, release := db.Register(m, engine.Scan{})
 	broken := errors.New("broken")
 	m.failure = func() error { return fmt.Errorf("line 3: %w", broken) }
 	for _, sql := range []string{"FROM " + from, "SELECT sum(range) FROM " + from} {
@@ -44,7 +44,7 @@ func TestReaderFailuresComeBackAsThemselves(t *testing.T) {
 	m.failure = func() error { panic("a bug") }
 	expectError(t, conn, "FROM "+from, "a bug")
 	m.fields = []column.Field{{Name: "range", Type: column.Varchar.Type()}}
-	mistyped, _ := db.Register(&engine.BatchReader{Fields: m.fields, Batch: m.all})
+	mistyped, _ := db.RegisterBatch(&engine.BatchReader{Fields: m.fields, Batch: m.all})
 	expectError(t, conn, "FROM "+mistyped, `"range" VARCHAR`)
 	release()
 	expectError(t, conn, "FROM "+from, "no longer open")
@@ -59,7 +59,7 @@ func TestTextMustBeUTF8(t *testing.T) {
 	buffers := column.NewBuffers(reader.Fields)
 	buffers[0].AppendString("caf\xe9")
 	reader.Batch = buffers.Batch(1)
-	from, _ := db.Register(reader)
+	from, _ := db.RegisterBatch(reader)
 	expectError(t, conn, "FROM "+from, `"caf\xe9" is not UTF-8`)
 	buffers[0].SetNull(0)
 	reader.Batch = buffers.Batch(1)
@@ -69,7 +69,7 @@ func TestTextMustBeUTF8(t *testing.T) {
 func TestStatementSeesEachNewBatch(t *testing.T) {
 	db, conn := connect(t, engine.Config{Threads: 2})
 	reader := &engine.BatchReader{Fields: []column.Field{{Name: "n", Type: column.Int64.Type()}}}
-	from, _ := db.Register(reader)
+	from, _ := db.RegisterBatch(reader)
 	statement, err := conn.Prepare(t.Context(), "SELECT count(*) FROM "+from+" WHERE n % 2 = 0")
 	must(t, err)
 	defer statement.Close()
@@ -122,7 +122,7 @@ func TestConnectionsStreamSideBySideInOrder(t *testing.T) {
 	for range workers {
 		done.Go(func() {
 			c := &counter{first: func() { started.Done(); started.Wait() }}
-			from, _ := db.RegisterScan(c, engine.Scan{Ordered: true})
+			from, _ := db.Register(c, engine.Scan{Ordered: true})
 			var seen int64
 			err := db.Each(t.Context(), "SELECT n * 2 FROM "+from, func(batch column.Batch) error {
 				for _, n := range column.Values[int64](batch.Columns[0]) {
@@ -151,7 +151,7 @@ func TestClosingRowsClosesThePass(t *testing.T) {
 	db, conn := connect(t, engine.Config{Threads: 4})
 	for range 50 {
 		c := &counter{}
-		from, _ := db.RegisterScan(c, engine.Scan{Ordered: true})
+		from, _ := db.Register(c, engine.Scan{Ordered: true})
 		rows, err := conn.Query(t.Context(), "FROM "+from+" JOIN range(10) ON n % 10 = range")
 		must(t, err)
 		_, err = rows.Next()
@@ -166,7 +166,7 @@ func TestClosingRowsClosesThePass(t *testing.T) {
 func TestCancellingStopsAQuery(t *testing.T) {
 	for _, threads := range []int{1, 2} {
 		db, conn := connect(t, engine.Config{Threads: threads})
-		from, _ := db.RegisterScan(&counter{}, engine.Scan{Ordered: true})
+		from, _ := db.Register(&counter{}, engine.Scan{Ordered: true})
 		for _, sql := range []string{
 			"SELECT max(hash(range)) FROM range(1e15::BIGINT)", "FROM range(1e15::BIGINT) WHERE hash(range) = 1",
 			"SELECT sum(n) FROM " + from, "PIVOT (SELECT n % 2 AS k FROM " + from + ") ON k",
@@ -185,7 +185,7 @@ func TestReaderIsTheProbeSideOfAJoin(t *testing.T) {
 	db, conn := connect(t, engine.Config{Threads: 1})
 	for _, join := range []string{"range(100000) JOIN @ ON n = range", "@ LEFT JOIN range(100000) ON n = range", "@ WHERE n IN (FROM range(100000))"} {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-		from, _ := db.RegisterScan(&counter{}, engine.Scan{Ordered: true})
+		from, _ := db.Register(&counter{}, engine.Scan{Ordered: true})
 		_, err := collect(ctx, conn, "FROM "+strings.Replace(join, "@", from, 1)+" LIMIT 1")
 		cancel()
 		must(t, err)
@@ -199,7 +199,7 @@ func BenchmarkThroughAndBack(b *testing.B) {
 			db, conn := connect(b, engine.Config{Threads: threads})
 			must(b, conn.Exec(b.Context(), "CALL dbgen(sf = 0.05)"))
 			m := remember(b, conn, "FROM lineitem")
-			from, _ := db.Register(&engine.BatchReader{Fields: m.fields, Batch: m.all})
+			from, _ := db.RegisterBatch(&engine.BatchReader{Fields: m.fields, Batch: m.all})
 			for b.Loop() {
 				var workers errgroup.Group
 				for range 2 {

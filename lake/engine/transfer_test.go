@@ -60,7 +60,7 @@ func TestEveryTypeLeavesAndReturnsUnchanged(t *testing.T) {
 			if got := m.fields[1].Type.String(); got != value.stored {
 				t.Errorf("%s is stored as %s, want %s", v, got, value.stored)
 			}
-			from, release := db.Register(m)
+			from, release := db.Register(m, engine.Scan{})
 			expect(t, conn, fmt.Sprintf(`SELECT count(*), count(*) FILTER (a.v IS DISTINCT FROM b.v::%s OR typeof(a.v) <> typeof(b.v::%[1]s))
 				FROM %s a JOIN (%s) b USING (i)`, value.stored, from, original), "6364,0")
 			release()
