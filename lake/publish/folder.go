@@ -40,16 +40,14 @@ func (f *folder) put(ctx context.Context, name string, content []byte) error {
 // clear removes the metadata. Going by name, a Delta log loses its oldest
 // commit first, so what is left never passes for an older table.
 func (f *folder) clear(ctx context.Context) error {
-	files, err := f.store.List(ctx)
+	files, err := f.store.Browse(ctx, f.dir)
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(files, func(a, b storage.File) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(files, func(a, b storage.Entry) int { return strings.Compare(a.Path, b.Path) })
 	for _, file := range files {
-		if strings.HasPrefix(file.Path, f.dir) {
-			if err := f.store.Remove(ctx, file.Path); err != nil {
-				return err
-			}
+		if err := f.store.Remove(ctx, file.Path); err != nil {
+			return err
 		}
 	}
 	return nil
