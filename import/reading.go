@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,6 +14,10 @@ import (
 	"landfall/lake/engine"
 	"landfall/parser"
 )
+
+// checkedBlockSize, in bytes, spreads the cost of running a CHECK's query, which
+// is once for each batch, over more rows.
+const checkedBlockSize = 1 << 20
 
 // A reading is one reader call, opened on the files that a plan reads. It
 // outlives an attempt, so that the next one knows the types and the columns used.
@@ -67,6 +72,9 @@ func (l *landing) openReaders(ctx context.Context) ([]*reading, error) {
 		request := l.request(l.job, i)
 		request.Declared = l.declaredTypes(i)
 		request.Files = slices.DeleteFunc(slices.Clone(l.listed[i]), func(f source.File) bool { return !wanted[f.Path] })
+		if len(l.recipe.Rules.Checks) > 0 {
+			request.BlockSize = cmp.Or(request.BlockSize, checkedBlockSize)
+		}
 		request.Lenient = l.recipe.OnError != recipe.Abort && !l.recipe.Retain
 		// A new recipe starts over, unless the old columns are all that is left to go by.
 		mayBeEmpty := l.retained() || l.recipe.AllowEmpty && l.sameQuery()

@@ -24,14 +24,23 @@ func (t *Table) carry(ctx context.Context, sources func(int64) bool, condition s
 	if err != nil {
 		return err
 	}
-	return t.write(ctx, "SELECT * EXCLUDE (file, pos) FROM "+rows+" AS old WHERE "+condition)
+	return t.write(ctx, bySource(t.Base, "SELECT * EXCLUDE (file, pos) FROM "+rows+" AS old WHERE "+condition))
+}
+
+// bySource keeps together the rows that a query takes from each of a table's
+// sources, since the lake lists every run of them.
+func bySource(table *lake.Table, query string) string {
+	if len(table.RowsBySource()) == 1 {
+		return query
+	}
+	return "FROM (" + query + ") ORDER BY source"
 }
 
 // write adds to the draft the result of a query for source, line, lost and the
 // draft's columns.
 func (t *Table) write(ctx context.Context, query string) error {
 	w := t.Draft.Writer()
-	err := t.conn.Each(ctx, "FROM ("+query+") ORDER BY source", func(batch column.Batch) error {
+	err := t.conn.Each(ctx, query, func(batch column.Batch) error {
 		if lost := batch.Columns[2].(*array.String); lost.NullN() < batch.Rows {
 			for row := 0; ; row++ {
 				if lost.IsValid(row) {

@@ -4,29 +4,23 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"hash/maphash"
 	"iter"
 	"sync"
 )
 
 // groups finds which of the records with one key comes first, without sorting
 // them. Keys and orders are compared as bytes.
-type groups struct {
-	*spool
-	seed maphash.Seed
-}
+type groups struct{ *spool }
 
 // A record is its size and its key's, then the key, then its order.
 const recordHeader = 8
 
-func newGroups(s *spool) *groups { return &groups{spool: s, seed: maphash.MakeSeed()} }
-
-// add takes a record. No other with its key may have the same order.
-func (g *groups) add(worker int, key, order []byte) error {
+// add takes a record and its key's hash. No other with its key may have the same order.
+func (g groups) add(worker int, hash uint64, key, order []byte) error {
 	record := make([]byte, 0, 128) // on the stack
 	record = binary.NativeEndian.AppendUint32(record, uint32(recordHeader+len(key)+len(order)))
 	record = binary.NativeEndian.AppendUint32(record, uint32(len(key)))
-	return g.spool.add(worker, maphash.Bytes(g.seed, key), append(append(record, key...), order...))
+	return g.spool.add(worker, hash, append(append(record, key...), order...))
 }
 
 func recordsIn(chunk []byte) iter.Seq2[[]byte, []byte] {
@@ -43,7 +37,7 @@ func recordsIn(chunk []byte) iter.Seq2[[]byte, []byte] {
 
 // followers visits the order of each record that is not the first with its key,
 // beside the first one's. It does so on one goroutine at a time.
-func (g *groups) followers(ctx context.Context, visit func(order, first []byte) error) error {
+func (g groups) followers(ctx context.Context, visit func(order, first []byte) error) error {
 	var mu sync.Mutex
 	return g.drain(ctx, func() func(bucket) error {
 		firsts := firsts{at: map[string]int{}}

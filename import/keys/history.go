@@ -40,11 +40,14 @@ func (t *Table) closeEnded(ctx context.Context) error {
 	equal := t.list(compared, "added.%[1]s IS NOT DISTINCT FROM ended.%[1]s", " AND ")
 	validFrom := fmt.Sprint("c", len(t.Columns))
 
-	err = t.write(ctx, fmt.Sprintf(`
-		SELECT source, line, lost, %[1]s, least(ended.since, added.%[2]s), NULL::TIMESTAMPTZ
-		FROM %[3]s AS added
-		LEFT JOIN (SELECT %[4]s, min(%[2]s) AS since FROM %[5]s GROUP BY ALL) AS ended ON %[6]s`,
-		t.every("added.%s"), validFrom, added, t.list(compared, "%s", ", "), ended, equal))
+	earlier := ended
+	if t.Rekeyed { // rows that had different keys may now be equal
+		earlier = fmt.Sprintf("(SELECT %s, min(%s) AS %[2]s FROM %s GROUP BY ALL)", t.list(compared, "%s", ", "), validFrom, ended)
+	}
+	err = t.write(ctx, bySource(addedTable, fmt.Sprintf(`
+		SELECT added.source, added.line, added.lost, %[1]s, least(ended.%[2]s, added.%[2]s), NULL::TIMESTAMPTZ
+		FROM %[3]s AS added LEFT JOIN %[4]s AS ended ON %[5]s`,
+		t.every("added.%s"), validFrom, added, earlier, equal)))
 	if err != nil {
 		return err
 	}

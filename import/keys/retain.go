@@ -107,7 +107,7 @@ func (t *Table) forfeitHeld(ctx context.Context) error {
 	}
 	for {
 		table, superseded := t.Draft.Table(), lake.RowSet{}
-		_, err := t.eachLoser(ctx, table, func(loser place, _ int64) error {
+		_, err := t.eachLoser(ctx, table, func(loser place, _ *Source) error {
 			superseded.Add(loser.file, loser.pos)
 			return nil
 		})

@@ -65,13 +65,18 @@ func (t *Table) reject(r *row) error {
 }
 
 // broke describes a rule over these columns that a row breaks.
-func (t *Table) broke(r *row, rule string, names []string, value, raw, message string) rules.Break {
-	columns := make([]string, len(names))
-	for i, name := range names {
-		columns[i] = t.Columns[column.Index(t.Columns, name)].Name // as the table spells it
-	}
+func (r *row) broke(rule, columns, value, raw, message string) rules.Break {
 	return rules.Break{
-		Origin: &r.source.Origin, Line: r.line, Rule: rule, Column: strings.Join(columns, ", "),
+		Origin: &r.source.Origin, Line: r.line, Rule: rule, Column: columns,
 		Value: value, Raw: []byte(raw), ProvisionalRaw: r.source.Path != "", Message: message,
 	}
+}
+
+// label names some columns in a reject, as the table spells them.
+func (t *Table) label(names []string) string {
+	spelled := make([]string, len(names))
+	for i, f := range t.fields(names) {
+		spelled[i] = f.Name
+	}
+	return strings.Join(spelled, ", ")
 }

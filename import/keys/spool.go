@@ -50,23 +50,31 @@ func (s *spool) add(worker int, hash uint64, record []byte) error {
 	return s.spill(bucket, chunk)
 }
 
-func (s *spool) spill(bucket uint64, chunk *[]byte) (err error) {
+func (s *spool) spill(bucket uint64, chunk *[]byte) error {
+	offset, err := s.reserve(bucket, len(*chunk))
+	if err == nil {
+		_, err = s.file.WriteAt(*chunk, offset)
+	}
+	if err != nil {
+		return fmt.Errorf("spill keys: %w", err)
+	}
+	*chunk = (*chunk)[:0]
+	return nil
+}
+
+// reserve returns where in the file a bucket's next chunk goes.
+func (s *spool) reserve(bucket uint64, size int) (offset int64, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.file == nil {
 		if s.file, err = os.CreateTemp(s.tempDir(), "keys"); err != nil {
-			return fmt.Errorf("spill keys: %w", err)
+			return 0, err
 		}
 		_ = os.Remove(s.file.Name()) // so that a kill leaves nothing; the directory goes too
 	}
-	n, err := s.file.Write(*chunk)
-	if err != nil {
-		return fmt.Errorf("spill keys: %w", err)
-	}
-	s.spilled[bucket] = append(s.spilled[bucket], extent{s.size, n})
-	s.size += int64(n)
-	*chunk = (*chunk)[:0]
-	return nil
+	offset, s.size = s.size, s.size+int64(size)
+	s.spilled[bucket] = append(s.spilled[bucket], extent{offset, size})
+	return offset, nil
 }
 
 func (s *spool) close() {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zeebo/xxh3"
+
 	"landfall/lake"
 	"landfall/spec/seed"
 )
@@ -51,11 +53,11 @@ func TestRepeatsAreExactlyTheRowsThatShareAHash(t *testing.T) {
 func TestFollowersAreAllButTheFirstOfEachKey(t *testing.T) {
 	random := seed.Random(t)
 	for _, keys := range []int{1, 700, 1_000_000} {
-		g, ordersOf := newGroups(testSpool(t)), map[string][]string{}
+		g, ordersOf := groups{testSpool(t)}, map[string][]string{}
 		for _, n := range random.Perm(100_000) {
 			key, order := strings.Repeat("k", n%3*90)+fmt.Sprint(random.IntN(keys)), fmt.Sprint(n)
 			ordersOf[key] = append(ordersOf[key], order)
-			if err := g.add(random.IntN(2), []byte(key), []byte(order)); err != nil {
+			if err := g.add(random.IntN(2), xxh3.HashString(key), []byte(key), []byte(order)); err != nil {
 				t.Fatal(err)
 			}
 		}

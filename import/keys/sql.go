@@ -73,28 +73,9 @@ func (t *Table) spelledRow() string {
 	return "''"
 }
 
-// equalKey is SQL for bytes that are equal when these columns are.
-func (t *Table) equalKey(names ...string) string {
-	var parts string
-	for _, name := range names {
-		format := "%s"
-		if t.Columns[column.Index(t.Columns, name)].Type.Kind == column.Interval {
-			format = "normalized_interval(%s)"
-		}
-		parts += t.list([]string{name}, format, "") + ", 'DESC NULLS LAST', "
-	}
-	return "create_sort_key(" + parts + "'', 'ASC NULLS LAST')" // without text, a short key comes as a number
-}
-
-// wholeRow is SQL for bytes that are equal when all of the query's columns are.
-func (t *Table) wholeRow() string { return t.equalKey(t.names()...) }
-
-func (t *Table) names() []string {
-	names := make([]string, len(t.Columns))
-	for i, c := range t.Columns {
-		names[i] = c.Name
-	}
-	return names
+// wholeRow is SQL for bytes that are equal when all of a row's values are.
+func (t *Table) wholeRow() string {
+	return "create_sort_key(lost, 'ASC NULLS LAST', " + t.every("%s, 'ASC NULLS LAST'") + ")"
 }
 
 func (t *Table) now() string {

@@ -36,17 +36,20 @@ func (t *Table) walkUnique(ctx context.Context, table *lake.Table, absent lake.R
 		return nil, err
 	}
 	w := uniqueWalk{Table: t, log: t.Log.OrderedWriter(ctx), absent: absent, chosen: chosen, losers: lake.RowSet{}, listed: map[*Source]bool{}}
-	var values []string
-	for _, columns := range t.Recipe.Rules.Uniques {
-		w.rules = append(w.rules, uniqueRule{columns: columns})
-		values = append(values, fmt.Sprintf("CASE WHEN %s THEN dense_rank() OVER (ORDER BY %s) END, %s",
-			t.list(columns, "%s IS NOT NULL", " AND "), t.list(columns, "%s", ", "), t.spelled(columns)))
+	var values, numbered []string
+	for i, columns := range t.Recipe.Rules.Uniques {
+		w.rules = append(w.rules, uniqueRule{label: t.label(columns)})
+		values = append(values, fmt.Sprintf("n%d, %s", i, t.spelled(columns)))
+		numbered = append(numbered, fmt.Sprintf("LEFT JOIN (SELECT *, row_number() OVER () AS n%d FROM (SELECT DISTINCT %s FROM suspects)) USING (%[2]s)",
+			i, t.list(columns, "%s", ", ")))
 	}
 	for _, s := range t.Sources {
 		w.listed[s] = s.File.NonUnique && t.Recipe.OnError == recipe.Warn
 	}
-	err = t.each(ctx, table, fmt.Sprintf("SELECT file, pos, source, line, %s, %s FROM %s JOIN %s USING (source) ORDER BY rank, line, file, pos",
-		t.spelledRow(), strings.Join(values, ", "), rows, t.ranks), w.visit)
+	err = t.each(ctx, table, fmt.Sprintf(`
+		WITH suspects AS NOT MATERIALIZED %s
+		SELECT file, pos, source, line, %s, %s FROM suspects %s JOIN %s USING (source) ORDER BY rank, line, file, pos`,
+		rows, t.spelledRow(), strings.Join(values, ", "), strings.Join(numbered, " "), t.ranks), w.visit)
 	return w.losers, errors.Join(err, w.log.Close())
 }
 
@@ -78,11 +81,12 @@ type uniqueWalk struct {
 }
 
 type uniqueRule struct {
-	columns []string
-	claimed rules.Bits // repeated values, by their rank among them
+	label   string
+	claimed rules.Bits // repeated values, by their numbers
 }
 
-// visit takes a row's raw text, then the rank and text of its value for each rule.
+// visit takes a row's raw text, then for each rule a number for its value, unless
+// that has a NULL, and the value's text.
 func (w *uniqueWalk) visit(r *row) error {
 	if w.absent.Has(r.file, r.pos) {
 		return nil
@@ -96,7 +100,7 @@ func (w *uniqueWalk) visit(r *row) error {
 			return nil
 		}
 		broken = true
-		b := w.broke(r, rules.Unique, w.rules[i].columns, r.text(2+2*i), r.text(0), "an earlier row has this value")
+		b := r.broke(rules.Unique, w.rules[i].label, r.text(2+2*i), r.text(0), "an earlier row has this value")
 		b.Kept = kept
 		if err := w.log.Add(b); err != nil {
 			return err

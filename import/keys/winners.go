@@ -1,20 +1,15 @@
 package keys
 
 import (
-	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
-	"github.com/zeebo/xxh3"
-
 	"landfall/import/plan"
 	"landfall/import/rules"
 	"landfall/lake"
-	"landfall/lake/column"
 )
 
 // maxBeatenBy is how many winners a file lists before it says plan.Anyone.
@@ -26,9 +21,9 @@ func (t *Table) pickWinners(ctx context.Context) error {
 		return nil
 	}
 	table, losers := t.Draft.Table(), lake.RowSet{}
-	tied, err := t.eachLoser(ctx, table, func(loser place, winner int64) error {
+	tied, err := t.eachLoser(ctx, table, func(loser place, winner *Source) error {
 		losers.Add(loser.file, loser.pos)
-		return t.supersede(loser, winner)
+		return t.supersede(loser, winner.ID)
 	})
 	if err == nil && len(tied) > 0 {
 		err = t.rejectTies(ctx, table, tied)
@@ -41,7 +36,7 @@ func (t *Table) pickWinners(ctx context.Context) error {
 
 // eachLoser visits, in no order, the rows that lose their key, each with the
 // winner's source. It returns the rows that may share a key, a cursor and a source.
-func (t *Table) eachLoser(ctx context.Context, table *lake.Table, visit func(loser place, winner int64) error) (tied lake.RowSet, err error) {
+func (t *Table) eachLoser(ctx context.Context, table *lake.Table, visit func(loser place, winner *Source) error) (tied lake.RowSet, err error) {
 	if t.settled(table) {
 		return nil, nil
 	}
@@ -55,77 +50,16 @@ func (t *Table) eachLoser(ctx context.Context, table *lake.Table, visit func(los
 	if err != nil {
 		return nil, err
 	}
-	byKey, ties := newGroups(t.newSpool()), newRepeats(t.newSpool(), table.Files)
-	defer byKey.close()
-	defer ties.close()
-	err = t.run(ctx, rivals, func(worker int) func(*block) error {
-		c := claimer{Table: t, worker: worker, key: key, cursor: rivals.columns[len(key):], only: only, byKey: byKey, ties: ties}
-		return c.claimAll
-	})
-	if err != nil {
+	c := t.newContest(table, only)
+	defer c.close()
+	if err := t.run(ctx, rivals, c.newEntrant); err != nil {
 		return nil, err
 	}
-	err = byKey.followers(ctx, func(order, first []byte) error {
-		file, pos, source := claimant(order)
-		_, _, winner := claimant(first)
-		return visit(place{table.Files[file], pos, t.Sources[source]}, winner)
-	})
-	if err != nil {
+	if err := c.eachLoser(ctx, visit); err != nil {
 		return nil, err
 	}
 	tied = lake.RowSet{}
-	return tied, ties.find(ctx, tied)
-}
-
-// A claimer enters one worker's rows in the contest for their keys.
-type claimer struct {
-	*Table
-	worker      int
-	key, cursor []column.Field
-	only        filter
-	byKey       *groups
-	ties        *repeats
-
-	sifter
-	source *Source // of the last row
-	claim  []byte
-}
-
-// claimAll gives each row bytes that sort first for a key's winner: the one with
-// the greatest cursor, from the latest file in source order, and there the earliest.
-func (c *claimer) claimAll(b *block) error {
-	key, cursor := joinedKey(c.key, b.columns, nullOutside), joinedKey(c.cursor, b.columns[len(c.key):], nullOutside)
-	for _, row := range c.sift(b, c.key, c.only) {
-		pos := b.first + int64(row)
-		if id := b.file.Source(pos); c.source == nil || c.source.ID != id {
-			c.source = c.Sources[id]
-		}
-		claim := key(c.claim[:0], row)
-		split := len(claim)
-		claim = appendInteger(cursor(claim, row), int64(c.source.Rank))
-		for i := split; i < len(claim); i++ {
-			claim[i] = ^claim[i]
-		}
-		tie := xxh3.Hash(claim)
-		var line int64 // an old file has one row of a key and a source
-		if b.lines != nil {
-			line = b.lines[row]
-		}
-		for _, n := range [...]int64{line, int64(b.fileIndex), pos, c.source.ID} {
-			claim = binary.BigEndian.AppendUint64(claim, uint64(n))
-		}
-		c.claim = claim
-		if err := cmp.Or(c.byKey.add(c.worker, claim[:split], claim[split:]), c.ties.add(c.worker, tie, b.fileIndex, pos)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// claimant returns the row whose claim this is.
-func claimant(claim []byte) (file, pos, source int64) {
-	fromEnd := func(words int) int64 { return int64(binary.BigEndian.Uint64(claim[len(claim)-8*words:])) }
-	return fromEnd(3), fromEnd(2), fromEnd(1)
+	return tied, c.ties.find(ctx, tied)
 }
 
 // cursor returns the cursor's column, if there is one.
@@ -167,20 +101,25 @@ func (t *Table) rejectTies(ctx context.Context, table *lake.Table, tied lake.Row
 	if err != nil {
 		return err
 	}
+	tie := slices.Concat(t.Recipe.Key, t.cursor())
 	query := fmt.Sprintf(`
-		WITH tied AS NOT MATERIALIZED (SELECT *, %[2]s AS tie, (file << 40) + pos AS place FROM %[1]s),
-		firsts AS (SELECT source, tie, min(line) AS first_line, arg_min(%[3]s, (line::HUGEINT << 64) + place) AS whole FROM tied GROUP BY ALL)
-		SELECT file, pos, source, line, first_line, %[4]s, %[5]s
-		FROM tied JOIN firsts USING (source, tie) JOIN %[6]s USING (source)
-		WHERE %[3]s <> whole ORDER BY rank, line`,
-		rows, t.equalKey(slices.Concat(t.Recipe.Key, t.cursor())...), t.wholeRow(), t.spelled(t.Recipe.Key), t.spelledRow(), t.ranks)
-	log := t.Log.OrderedWriter(ctx)
+		WITH tied AS NOT MATERIALIZED (SELECT *, %[2]s AS whole FROM %[1]s JOIN %[3]s USING (source)),
+		firsts AS (
+			SELECT source, %[4]s, min(line) AS line, arg_min(whole, (line::HUGEINT << 64) + (file << %[5]d) + pos) AS whole
+			FROM tied GROUP BY source, %[4]s),
+		differing AS (
+			SELECT tied.*, firsts.line AS first_line FROM tied JOIN firsts ON tied.source = firsts.source AND %[6]s
+			WHERE tied.whole <> firsts.whole)
+		SELECT file, pos, source, line, first_line, %[7]s, %[8]s FROM differing ORDER BY rank, line`,
+		rows, t.wholeRow(), t.ranks, t.list(tie, "%s", ", "), posBits,
+		t.list(tie, "tied.%[1]s IS NOT DISTINCT FROM firsts.%[1]s", " AND "), t.spelled(t.Recipe.Key), t.spelledRow())
+	log, label := t.Log.OrderedWriter(ctx), t.label(t.Recipe.Key)
 	err = t.each(ctx, table, query, func(r *row) error {
 		if r.fresh() {
 			t.result.Superseded--
 		}
 		message := "line " + strconv.FormatInt(r.number(0), 10) + " has the same key and other values; " + advice
-		if err := log.Add(t.broke(r, rules.DuplicateKey, t.Recipe.Key, r.text(1), r.text(2), message)); err != nil {
+		if err := log.Add(r.broke(rules.DuplicateKey, label, r.text(1), r.text(2), message)); err != nil {
 			return err
 		}
 		return t.reject(r)
