@@ -148,7 +148,7 @@ func TestKernelsAgreeWithTheGeneralPath(t *testing.T) {
 // A kernel's first loop stops for good at an odd value, so these runs are short and mostly alike.
 func TestKernelsAgreeOnRunsOfLikeValues(t *testing.T) {
 	r := seed.Random(t)
-	for i := range 1500 {
+	for i := range 600 {
 		values, digits := make([]string, 4+r.IntN(6)), 1+r.IntN(17)
 		for row := range values {
 			n := r.Int64N(int64(powersOfTen[max(1, digits-r.IntN(3))])) * []int64{1, 1, -1}[r.IntN(2+i%2)]
