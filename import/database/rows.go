@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -71,6 +72,23 @@ func (r *Rows) Next() (*read.Batch, error) {
 		}
 		if r.deliver(r.block); r.batch.Rows > 0 {
 			return &r.batch, nil
+		}
+	}
+}
+
+// Each visits the remaining batches until visit fails, and closes r.
+func (r *Rows) Each(visit func(*read.Batch) error) error {
+	defer r.Close()
+	for {
+		batch, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = visit(batch)
+		}
+		if err != nil {
+			return err
 		}
 	}
 }

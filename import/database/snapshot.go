@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"landfall/import/read"
 	"landfall/lake/column"
 )
 
@@ -123,23 +124,19 @@ func (s *Snapshot) measure(ctx context.Context, survey selection) ([]int64, erro
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
 	found := make([]int64, len(survey.columns))
-	for {
-		batch, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			s.surveys[survey.wrapped()] = found
-			return found, nil
-		}
-		if err != nil {
-			return nil, err
-		}
+	err = rows.Each(func(batch *read.Batch) error {
 		for i, values := range batch.Columns {
 			if values.IsValid(0) {
 				found[i] = column.Values[int64](values)[0]
 			}
 		}
+		return nil
+	})
+	if err == nil {
+		s.surveys[survey.wrapped()] = found
 	}
+	return found, err
 }
 
 // explain returns a backend's error as the user should see it. A dropped

@@ -36,7 +36,7 @@ const (
 func (t *Table) newContest(table *lake.Table, only filter) *contest {
 	c := &contest{
 		files: table.Files, turns: map[int64]uint32{}, key: t.fields(t.Recipe.Key), cursor: t.fields(t.cursor()), only: only,
-		claims: groups{t.newSpool()}, ties: newRepeats(t.newSpool(), table.Files),
+		claims: groups{newSpool(t.TempDir, t.Threads)}, ties: newRepeats(newSpool(t.TempDir, t.Threads), table.Files),
 	}
 	c.sources = slices.SortedFunc(maps.Values(t.Sources), func(a, b *Source) int { return b.Rank - a.Rank })
 	for turn, s := range c.sources {

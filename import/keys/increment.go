@@ -1,46 +1,52 @@
 package keys
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"strings"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"landfall/lake"
 	"landfall/lake/column"
 )
 
-// Listing is every key and cursor that a database has now.
-type Listing struct {
-	From string         // a relation of the key's columns, then the cursor in the table's type
-	Key  []column.Field // in the database's types
-	Rows func() int64   // that the last scan of From gave
-}
+const keysPerFetch = 50_000
+
+// Listing visits every row that a database has now, as its key's columns and then its cursor.
+type Listing func(visit func(column.Batch) error) error
+
+// Fetch writes to the draft the database's rows that have these keys.
+type Fetch func(key []column.Field, values column.Batch) error
 
 // EndDiffering ends the old rows whose key and cursor the database does not have
-// once, and passes to fetch the keys of the rows that the table lacks.
+// once, and fetches the rows that the table lacks.
 // With retain, ended rows move to the source held, until their key comes back.
-func (t *Table) EndDiffering(ctx context.Context, listing Listing, held *Source, fetch func(keys column.Batch, wanted []column.Range) error) error {
+func (t *Table) EndDiffering(ctx context.Context, list Listing, held *Source, fetch Fetch) error {
 	return t.session(ctx, func(ctx context.Context) error {
-		table := t.Draft.Table()
-		keys, err := t.findDiffering(ctx, listing, table)
-		if err != nil {
+		table, key := t.Draft.Table(), t.fields(t.Recipe.Key)
+		listed := t.Lease.Draft(table, lake.Definition{Columns: key, Scratch: true})
+		defer listed.Discard()
+
+		// The listing takes one more place in the spool than the table's workers.
+		versions := newPairs(newSpool(t.TempDir, t.Threads+1), slices.Concat(key, t.fields(t.cursor())))
+		defer versions.close()
+		sides, sidesCtx := errgroup.WithContext(ctx)
+		sides.Go(func() error { return t.addStanding(sidesCtx, table, versions) })
+		sides.Go(func() error { return t.addListed(list, listed, versions) })
+		if err := sides.Wait(); err != nil {
 			return err
 		}
-		ended := lake.RowSet{}
-		query := fmt.Sprintf("SELECT max(place), count(listed), %[1]s FROM differing GROUP BY %[1]s ORDER BY %[1]s", keys)
-		err = t.conn.Each(ctx, query, func(batch column.Batch) error {
-			places, listed := column.Values[int64](batch.Columns[0]), column.Values[int64](batch.Columns[1])
-			var wanted []column.Range
-			for row, place := range places {
-				if batch.Columns[0].IsValid(row) {
-					ended.Add(table.Files[place>>40], place&(1<<40-1))
-				}
-				if listed[row] > 0 {
-					wanted = append(wanted, column.Range{From: row, To: row + 1})
-				}
-			}
-			return fetch(column.Batch{Rows: batch.Rows, Columns: batch.Columns[2:]}, wanted)
+
+		keys, ended, wanted := listed.Table(), lake.RowSet{}, lake.RowSet{}
+		numbers := [...]numbering{ours: number(table.Files), theirs: number(keys.Files)}
+		err := versions.eachUnpaired(ctx, func(s side, row uint64) {
+			[...]lake.RowSet{ours: ended, theirs: wanted}[s].Add(numbers[s].find(row))
 		})
+		if err == nil && len(wanted) > 0 {
+			err = t.fetchEach(ctx, keys, wanted, fetch)
+		}
 		if err == nil && held != nil && len(ended) > 0 {
 			err = t.hold(ctx, table, ended, held)
 		}
@@ -51,51 +57,56 @@ func (t *Table) EndDiffering(ctx context.Context, listing Listing, held *Source,
 	})
 }
 
-// findDiffering fills the table differing with the rows of either side that have
-// no equal on the other, and returns the names of its key columns. Keys are in the
-// database's types, so that they can be asked for. One that comes back spelled
-// otherwise is ended and fetched, which is safe.
-func (t *Table) findDiffering(ctx context.Context, listing Listing, table *lake.Table) (keys string, err error) {
-	standing := func(id int64) bool { return id != Closed && !t.isHeld(id) }
-	rows, err := t.rows(ctx, table, lake.Selection{Sources: standing})
-	if err != nil {
-		return "", err
-	}
-	var names, casts []string
-	for i, key := range listing.Key {
-		names = append(names, fmt.Sprint("k", i))
-		casts = append(casts, fmt.Sprintf("CAST(%s AS %s) AS k%d", t.list([]string{key.Name}, "%s", ""), key.Type, i))
-	}
-	keys = strings.Join(names, ", ")
-	theirs := fmt.Sprintf("(SELECT *, true AS listed FROM %s AS listing(%s, version)) AS theirs", listing.From, keys)
-	ours := fmt.Sprintf("(SELECT %s, %s AS version, (file << 40) + pos AS place FROM %s) AS ours",
-		strings.Join(casts, ", "), t.list([]string{t.Recipe.Cursor}, "%s", ""), rows)
-	err = t.conn.Exec(ctx, fmt.Sprintf(`
-		CREATE TEMP TABLE differing AS SELECT place, listed, %[1]s
-		FROM %[2]s FULL JOIN %[3]s USING (%[1]s, version) WHERE place IS NULL OR listed IS NULL`, keys, theirs, ours))
-	if err != nil {
-		return "", err
-	}
-
-	// The join does not notice a key and cursor that are listed twice, but the counts do.
-	surplus := listing.Rows()
-	for id, live := range table.RowsBySource() {
-		if standing(id) {
-			surplus -= live
+func (t *Table) addStanding(ctx context.Context, table *lake.Table, versions *pairs) error {
+	standing := lake.Selection{Sources: func(id int64) bool { return id != Closed && !t.isHeld(id) }}
+	numbers := number(table.Files)
+	return t.run(ctx, scan{table: table, selection: standing, columns: versions.columns}, func(worker int) func(*block) error {
+		add := versions.adder(worker, ours)
+		return func(b *block) error {
+			wanted := func(row int) bool { return b.file.Wanted(b.first + int64(row)) }
+			return add(column.Batch{Rows: b.rows, Columns: b.columns}, numbers.of(b.fileIndex, b.first), wanted)
 		}
-	}
-	var repeats bool
-	query := fmt.Sprint("SELECT 1 FROM differing HAVING count(listed) - count(place) <> ", surplus)
-	err = t.conn.Each(ctx, query, func(column.Batch) error {
-		repeats = true
-		return nil
 	})
-	if err != nil || !repeats {
-		return keys, err
+}
+
+// addListed also writes the keys to a draft, in order, to be found again by their numbers.
+func (t *Table) addListed(list Listing, keys *lake.Draft, versions *pairs) error {
+	w, add, next := keys.Writer(), versions.adder(t.Threads, theirs), uint64(firstNumber)
+	err := list(func(batch column.Batch) error {
+		first := next
+		next += uint64(batch.Rows)
+		return cmp.Or(add(batch, first, func(int) bool { return true }),
+			w.Write(column.Batch{Rows: batch.Rows, Columns: batch.Columns[:len(t.Recipe.Key)]}, 1, nil))
+	})
+	return cmp.Or(err, w.Close(), keys.Flush())
+}
+
+// fetchEach asks for each key once, and in order, which suits an index.
+func (t *Table) fetchEach(ctx context.Context, keys *lake.Table, wanted lake.RowSet, fetch Fetch) error {
+	rows, err := t.rows(ctx, keys, lake.Selection{Rows: wanted})
+	if err != nil {
+		return err
 	}
-	return keys, t.conn.Exec(ctx, fmt.Sprintf(`
-		INSERT INTO differing SELECT place, true, %[1]s
-		FROM (SELECT %[1]s FROM %[2]s GROUP BY %[1]s HAVING count(*) > 1) JOIN %[3]s USING (%[1]s)`, keys, theirs, ours))
+	key := t.fields(t.Recipe.Key)
+	waiting := column.NewBuffers(key)
+	flush := func(least int) error {
+		if waiting[0].Rows < least {
+			return nil
+		}
+		defer waiting.Reset()
+		return fetch(key, waiting.Batch(waiting[0].Rows))
+	}
+	query := fmt.Sprintf("SELECT DISTINCT %s FROM %s ORDER BY ALL", t.list(t.Recipe.Key, "%s", ", "), rows)
+	err = t.conn.Each(ctx, query, func(batch column.Batch) error {
+		for i, buffer := range waiting {
+			buffer.AppendRanges(batch.Columns[i], column.Range{To: batch.Rows})
+		}
+		return flush(keysPerFetch)
+	})
+	if err != nil {
+		return err
+	}
+	return flush(1)
 }
 
 func (t *Table) hold(ctx context.Context, table *lake.Table, ended lake.RowSet, held *Source) error {

@@ -17,25 +17,18 @@ import (
 // low bits, under as much of its hash as fits.
 type repeats struct {
 	*spool
-	files   []*lake.DataFile
-	firsts  []uint64 // beside files: the number of each one's first row
+	numbers numbering
 	rowMask uint64
 }
 
 func newRepeats(s *spool, files []*lake.DataFile) *repeats {
-	r := &repeats{spool: s, files: files}
-	next := uint64(1) // so that no record is zero
-	for _, f := range files {
-		r.firsts = append(r.firsts, next)
-		next += uint64(f.Rows())
-	}
-	r.rowMask = 1<<bits.Len64(next) - 1
-	return r
+	numbers := number(files)
+	return &repeats{spool: s, numbers: numbers, rowMask: 1<<bits.Len64(numbers.end()) - 1}
 }
 
 func (r *repeats) add(worker int, hash uint64, file int, pos int64) error {
 	var record [8]byte
-	binary.NativeEndian.PutUint64(record[:], hash<<bucketBits&^r.rowMask|(r.firsts[file]+uint64(pos)))
+	binary.NativeEndian.PutUint64(record[:], hash<<bucketBits&^r.rowMask|r.numbers.of(file, pos))
 	return r.spool.add(worker, hash, record[:])
 }
 
@@ -51,8 +44,7 @@ func (r *repeats) find(ctx context.Context, found lake.RowSet) error {
 				mu.Lock()
 				defer mu.Unlock()
 				for _, number := range numbers {
-					after, _ := slices.BinarySearch(r.firsts, number+1)
-					found.Add(r.files[after-1], int64(number-r.firsts[after-1]))
+					found.Add(r.numbers.find(number))
 				}
 				return nil
 			})

@@ -36,8 +36,8 @@ type extent struct {
 	size   int
 }
 
-func (t *Table) newSpool() *spool {
-	return &spool{tempDir: t.TempDir, filling: make([][buckets][]byte, t.Threads)}
+func newSpool(tempDir func() string, workers int) *spool {
+	return &spool{tempDir: tempDir, filling: make([][buckets][]byte, workers)}
 }
 
 // add puts a record in the bucket that the top bits of its hash name.

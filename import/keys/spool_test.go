@@ -10,12 +10,14 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"landfall/import/rules"
 	"landfall/lake"
+	"landfall/lake/column"
 	"landfall/spec/seed"
 )
 
 func testSpool(t *testing.T) *spool {
-	s := (&Table{TempDir: t.TempDir, Threads: 2}).newSpool()
+	s := newSpool(t.TempDir, 2)
 	t.Cleanup(s.close)
 	return s
 }
@@ -74,6 +76,41 @@ func TestFollowersAreAllButTheFirstOfEachKey(t *testing.T) {
 		})
 		if err != nil || !maps.Equal(got, want) {
 			t.Errorf("%d keys: %d followers, want %d: %v", keys, len(got), len(want), err)
+		}
+	}
+}
+
+func TestOnlyARowThatEachSideHasOnceIsPaired(t *testing.T) {
+	random, fields := seed.Random(t), []column.Field{{Type: column.Int64.Type()}}
+	p := newPairs(testSpool(t), fields)
+	var values [2][]int64
+	counts := map[int64][2]int{}
+	for s := range values {
+		buffers := column.NewBuffers(fields)
+		for row := range 400_000 {
+			value := random.Int64N(400_000)
+			column.Append(buffers[0], value)
+			if row%1000 == 0 {
+				buffers[0].SetNull(row)
+				value = -1
+			}
+			count := counts[value]
+			count[s]++
+			values[s], counts[value] = append(values[s], value), count
+		}
+		if err := p.adder(s, side(s))(buffers.Batch(len(values[s])), firstNumber, func(int) bool { return true }); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var unpaired [2]rules.Bits
+	if err := p.eachUnpaired(t.Context(), func(s side, number uint64) { unpaired[s].Set(int64(number - firstNumber)) }); err != nil {
+		t.Fatal(err)
+	}
+	for s := range values {
+		for row, value := range values[s] {
+			if paired := counts[value] == [2]int{1, 1}; paired == unpaired[s].Has(int64(row)) {
+				t.Fatalf("side %d, row %d: the sides have its value %v times", s, row, counts[value])
+			}
 		}
 	}
 }

@@ -31,7 +31,7 @@ func (t *Table) sieve(ctx context.Context, table *lake.Table, columns []column.F
 // findRepeats adds to found the rows that pass a filter, and whose hash of these
 // columns another has too.
 func (t *Table) findRepeats(ctx context.Context, table *lake.Table, columns []column.Field, only filter, found lake.RowSet) error {
-	repeats := newRepeats(t.newSpool(), table.Files)
+	repeats := newRepeats(newSpool(t.TempDir, t.Threads), table.Files)
 	defer repeats.close()
 	if err := t.eachHash(ctx, table, columns, only, repeats.add); err != nil {
 		return err

@@ -4,14 +4,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
-	"math/bits"
-	"slices"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
-	"github.com/zeebo/xxh3"
 
 	"landfall/lake/column"
 )
@@ -126,47 +123,4 @@ func appendBytes(dst, value []byte) []byte {
 		dst, value = append(append(dst, value[:at]...), 0, 1), value[at+1:]
 	}
 	return append(append(dst, value...), 0, 0)
-}
-
-// A hasher hashes rows so that equal ones agree, unless they have a NULL.
-type hasher struct {
-	hashes []uint64
-	key    []byte
-}
-
-// hash returns a hash for each row of the first len(fields) arrays.
-func (h *hasher) hash(fields []column.Field, arrays []arrow.Array, rows int) []uint64 {
-	h.hashes = slices.Grow(h.hashes[:0], rows)[:rows]
-	clear(h.hashes)
-	for i, f := range fields {
-		switch kind := f.Type.Kind; {
-		case kind.IsBytes():
-			offsets, data := column.Bytes(arrays[i])
-			for row, before := range h.hashes {
-				h.hashes[row] = mix(before, xxh3.Hash(data[offsets[row]:offsets[row+1]]))
-			}
-		case kind.Width() == 4 && kind != column.Float:
-			mixAll(h.hashes, column.Values[uint32](arrays[i]))
-		case kind.Width() == 8 && kind != column.Double:
-			mixAll(h.hashes, column.Values[uint64](arrays[i]))
-		default:
-			key := valueKeyOf(f.Type, arrays[i])
-			for row, before := range h.hashes {
-				h.key = key(h.key[:0], row)
-				h.hashes[row] = mix(before, xxh3.Hash(h.key))
-			}
-		}
-	}
-	return h.hashes
-}
-
-func mixAll[T uint32 | uint64](hashes []uint64, values []T) {
-	for row, value := range values[:len(hashes)] {
-		hashes[row] = mix(hashes[row], uint64(value))
-	}
-}
-
-func mix(hash, value uint64) uint64 {
-	high, low := bits.Mul64(hash^value^0x243f6a8885a308d3, 0x9e3779b97f4a7c15)
-	return high ^ low
 }
