@@ -2,10 +2,13 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 DIST    ?= dist
 RELEASE := landfall-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
+# Google's storage client is used over HTTP; without its gRPC parts the command starts sooner.
+BUILD := go build -tags disable_grpc_modules
+
 .PHONY: build test lint dist clean
 
 build:
-	go build -ldflags '-X main.version=$(VERSION)' -o landfall ./cmd/landfall
+	$(BUILD) -ldflags '-X main.version=$(VERSION)' -o landfall ./cmd/landfall
 
 test:
 	go test ./...
@@ -17,7 +20,7 @@ lint:
 dist:
 	rm -rf '$(DIST)/$(RELEASE)'
 	mkdir -p '$(DIST)/$(RELEASE)'
-	go build -ldflags '-s -X main.version=$(VERSION)' -o '$(DIST)/$(RELEASE)/landfall' ./cmd/landfall
+	$(BUILD) -ldflags '-s -X main.version=$(VERSION)' -o '$(DIST)/$(RELEASE)/landfall' ./cmd/landfall
 	cp -R $(wildcard *.md) docs '$(DIST)/$(RELEASE)'
 	tar -C '$(DIST)' -czf '$(DIST)/$(RELEASE).tar.gz' '$(RELEASE)'
 	rm -rf '$(DIST)/$(RELEASE)'
