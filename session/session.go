@@ -125,33 +125,22 @@ func (s *Session) Run(ctx context.Context, text string, line int) error {
 	return s.locate(err, text, line)
 }
 
-// Strings runs a query or a PROBE and returns its rows, with "" for NULL.
-func (s *Session) Strings(ctx context.Context, text string) (rows [][]string, err error) {
-	err = s.inspect(ctx, text, func(ctx context.Context, conn *engine.Conn, sql string) (err error) {
-		rows, err = output.Strings(ctx, conn, sql)
-		return err
-	})
-	return rows, err
-}
-
 // Describe returns the columns that a query or a PROBE gives.
 func (s *Session) Describe(ctx context.Context, text string) (columns []column.Field, err error) {
-	err = s.inspect(ctx, text, func(ctx context.Context, conn *engine.Conn, sql string) (err error) {
-		columns, err = conn.Describe(ctx, sql)
-		return err
-	})
-	return columns, err
-}
-
-func (s *Session) inspect(ctx context.Context, text string, use consumer) error {
 	statement, err := parser.Parse(text)
 	if err != nil {
+		return nil, err
+	}
+	describe := func(ctx context.Context, conn *engine.Conn, sql string) (err error) {
+		columns, err = conn.Describe(ctx, sql)
 		return err
 	}
 	if probe, ok := statement.(*parser.Probe); ok {
-		return s.probe(ctx, probe, use)
+		err = s.probe(ctx, probe, describe)
+	} else {
+		err = s.query(ctx, text, describe)
 	}
-	return s.query(ctx, text, use)
+	return columns, err
 }
 
 // say writes one line for the user, apart from the results.

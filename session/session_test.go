@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"landfall/lake"
+	"landfall/lake/engine"
+	"landfall/session/output"
 	"landfall/spec/seed"
 )
 
@@ -41,7 +43,12 @@ func run(t *testing.T, s *Session, statements ...string) {
 
 func gives(t *testing.T, s *Session, sql, want string) {
 	t.Helper()
-	if rows, err := s.Strings(t.Context(), sql); err != nil || fmt.Sprint(rows) != want {
+	var rows [][]string
+	err := s.query(t.Context(), sql, func(ctx context.Context, conn *engine.Conn, sql string) (err error) {
+		rows, err = output.Strings(ctx, conn, sql)
+		return err
+	})
+	if err != nil || fmt.Sprint(rows) != want {
 		t.Errorf("%s: got %v, %v; want %s", sql, rows, err, want)
 	}
 }
