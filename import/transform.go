@@ -45,7 +45,11 @@ func (a *attempt) transform(ctx context.Context) error {
 		return a.workers(ctx, a.workerCount(), func(ctx context.Context, s *sink) error { return a.rowWise(ctx, q.db, s) })
 	}
 	return a.workers(ctx, 1, func(ctx context.Context, s *sink) error {
-		return q.conn.Each(ctx, q.sql, func(batch column.Batch) error { return s.putResult(ctx, rules.Rows{Batch: batch}) })
+		put := func(batch column.Batch) error { return s.putResult(ctx, rules.Rows{Batch: batch}) }
+		if q.serial && a.threads > 1 {
+			return q.eachAhead(ctx, put)
+		}
+		return q.conn.Each(ctx, q.sql, put)
 	})
 }
 
@@ -55,13 +59,46 @@ type prepared struct {
 	conn   *engine.Conn
 	sql    string
 	result []column.Field
+	serial bool
+}
+
+// eachAhead runs the query on a goroutine of its own, some batches ahead of visit.
+func (q prepared) eachAhead(ctx context.Context, visit func(column.Batch) error) error {
+	const ahead = 8
+	free, full := make(chan column.Buffers, ahead), make(chan column.Buffers, ahead)
+	for range ahead {
+		free <- column.NewBuffers(q.result)
+	}
+	both, ctx := errgroup.WithContext(ctx)
+	both.Go(func() error {
+		defer close(full)
+		return q.conn.Each(ctx, q.sql, func(batch column.Batch) error {
+			select {
+			case buffers := <-free:
+				buffers.Take(batch, []column.Range{{To: batch.Rows}})
+				full <- buffers
+			case <-ctx.Done():
+			}
+			return ctx.Err()
+		})
+	})
+	both.Go(func() error {
+		for buffers := range full {
+			if err := visit(buffers.Batch(buffers[0].Rows)); err != nil {
+				return err
+			}
+			free <- buffers
+		}
+		return nil
+	})
+	return both.Wait()
 }
 
 // prepare binds the query. A serial one runs on one thread, where rows arrive in
 // source order and so every run gives the same result.
 func (a *attempt) prepare(ctx context.Context, serial bool) (q prepared, err error) {
-	open := a.engine
-	if serial {
+	open := a.engineFor(a.inputRows())
+	if q.serial = serial; serial {
 		open = a.workerEngine
 	}
 	if q.db, err = open(); err != nil {
@@ -122,6 +159,16 @@ func (a *attempt) mayAddFloats(result []column.Field) bool {
 		namesakes := slices.DeleteFunc(slices.Clone(given), func(f column.Field) bool { return !strings.EqualFold(f.Name, name) })
 		return len(namesakes) == 0 || slices.ContainsFunc(namesakes, floating)
 	})
+}
+
+// inputRows guesses how many rows the query reads.
+func (a *attempt) inputRows() int64 {
+	const bytesPerRow = 8 // few, since a file may be packed
+	rows := a.totalBytes / bytesPerRow
+	for _, in := range a.inputs {
+		rows += a.tables[in.table.ID].Rows()
+	}
+	return rows
 }
 
 func (a *attempt) register(db *engine.DB, r engine.Reader, scan engine.Scan) string {
