@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -69,17 +67,20 @@ func (l *landing) carryOut(ctx context.Context) (*attempt, error) {
 		}
 		a.discard()
 		var again bool
-		if errors.Is(failure, errAggregates) {
+		switch reason, cheapFailed := errors.AsType[afresh](failure); {
+		case cheapFailed && l.plan.Mode != plan.Replace:
+			l.replan(string(reason))
+			readings, err = l.openReadings(ctx)
+		case errors.Is(failure, errAggregates):
 			l.shape.RowWise, l.shape.Why = false, failure.Error()
 			l.replan(cmp.Or(l.listing.Afresh, l.shape.Why))
 			if err = l.checkRetain(); err == nil {
 				readings, err = l.openReadings(ctx)
 			}
-		} else if reason, ok := errors.AsType[afresh](failure); ok && l.plan.Mode != plan.Replace {
-			l.replan(string(reason))
-			readings, err = l.openReadings(ctx)
-		} else if again, err = learn(ctx, readings, failure); err == nil && !again {
-			return a, failure
+		default:
+			if again, err = learn(ctx, readings, failure); err == nil && !again {
+				return a, failure
+			}
 		}
 	}
 	return nil, err
@@ -136,7 +137,7 @@ func (a *attempt) discard() {
 
 func (a *attempt) run(ctx context.Context) error {
 	a.progress.restart(a.totalBytes)
-	if err := a.refuseToLetGo(); err != nil {
+	if err := cmp.Or(a.refuseToLetGo(), a.refuseToGuess()); err != nil {
 		return err
 	}
 	err := a.stream(ctx)
@@ -166,7 +167,7 @@ func (a *attempt) stream(ctx context.Context) error {
 	case len(a.feeds) < len(a.readers): // files have only gone
 		return a.defineAsBefore()
 	default:
-		return a.transform(ctx)
+		return a.fromFiles(ctx)
 	}
 }
 
@@ -191,24 +192,4 @@ func (a *attempt) define(result []column.Field) (err error) {
 
 func (a *attempt) defineAsBefore() error {
 	return a.define(a.base.Columns[:len(a.base.Columns)-len(a.recipe.TableColumns(nil))])
-}
-
-// refuseToLetGo stops a declaration that drops the option which holds some rows.
-func (a *attempt) refuseToLetGo() error {
-	if !a.redeclared || a.base == nil {
-		return nil
-	}
-	retained, closed := heldRows(a.base, a.plan.Keep)
-	var dropped []string
-	if retained > 0 && !a.recipe.Retain {
-		dropped = append(dropped, "retain")
-	}
-	if closed > 0 && !a.recipe.History {
-		dropped = append(dropped, "history")
-	}
-	if dropped != nil {
-		return fmt.Errorf("the table holds %s that exist nowhere else; keep %s: true, or DROP TABLE %s FORCE to give them up",
-			describeHeld(retained, closed), strings.Join(dropped, ": true and "), display(a.name))
-	}
-	return nil
 }

@@ -50,14 +50,6 @@ func (im *Importer) Bind(ctx context.Context, db *engine.DB, sql string) (*Bound
 	return b, nil
 }
 
-func (q *query) request(j *job, reader int) read.Request {
-	return read.Request{
-		Call: q.readers[reader], Source: q.files, Files: q.listed[reader], Star: q.shape.Star(reader),
-		Threads: j.threads, BlockSize: j.BlockSize, Notice: j.notice,
-		Progress: func(bytes int64) { j.progress.Bytes.Add(bytes) },
-	}
-}
-
 // bindReaders settles types before the query runs, since rows that have been
 // shown cannot be taken back as an import's can.
 func (b *Bound) bindReaders(ctx context.Context, j *job, db *engine.DB, q *query, shaped bool) error {
@@ -87,7 +79,7 @@ func (b *Bound) bindReaders(ctx context.Context, j *job, db *engine.DB, q *query
 			return err
 		}
 		var release func()
-		from[i], release = db.Register(r, engine.Scan{Ordered: !shaped || q.shape.RowWise})
+		from[i], release = db.Register(r, engine.Scan{Ordered: !shaped || q.shape.RowWise || q.source != nil && q.shape.OrderMatters})
 		b.undo.add(release)
 	}
 	b.SQL, b.original = shape.Rewrite(q.text, q.calls, from)

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"landfall/import/keys"
-	"landfall/lake"
 	"landfall/parser"
 	"landfall/record"
 )
@@ -75,44 +73,6 @@ func (im *Importer) dropTable(tx *record.Tx, c *catalog, d *parser.Drop) (func()
 		}
 		return tx.DropTable(t.ID)
 	}, nil
-}
-
-func (im *Importer) refuseToLoseRows(tx *record.Tx, t *record.Table) error {
-	table, err := im.Lake.Load(tx, t.LakeID)
-	if err != nil {
-		return err
-	}
-	files, err := tx.Files(t.ID)
-	if err != nil {
-		return err
-	}
-	if retained, closed := heldRows(table, files); retained+closed > 0 {
-		return fmt.Errorf("table %s holds %s that exist nowhere else; to give them up, DROP TABLE %[1]s FORCE",
-			display(nameOf(t)), describeHeld(retained, closed))
-	}
-	return nil
-}
-
-// heldRows counts the rows that no source can give again.
-func heldRows(table *lake.Table, files []record.File) (retained, closed int64) {
-	rows := table.RowsBySource()
-	for _, f := range files {
-		if f.State != record.Standing {
-			retained += rows[f.ID]
-		}
-	}
-	return retained, rows[keys.Closed]
-}
-
-func describeHeld(retained, closed int64) string {
-	switch {
-	case closed == 0:
-		return fmt.Sprintf("retained rows (%d)", retained)
-	case retained == 0:
-		return fmt.Sprintf("closed rows (%d)", closed)
-	default:
-		return fmt.Sprintf("retained rows (%d) and closed rows (%d)", retained, closed)
-	}
 }
 
 func dropSource(tx *record.Tx, c *catalog, d *parser.Drop) (func() error, error) {

@@ -2,6 +2,7 @@ package importer_test
 
 import (
 	"database/sql"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -210,5 +211,24 @@ func TestEachFault(t *testing.T) {
 				},
 			})
 		})
+	}
+}
+
+func TestRowsOfUnknownSourceAreReplacedUnlessSomeMayBeHeld(t *testing.T) {
+	for options, refused := range map[string]bool{"key: id": false, "key: id, retain: true": true} {
+		w, dir := newWorkspace(t), t.TempDir()
+		writeFile(t, filepath.Join(dir, "a.csv"), "id\n1\n")
+		_, err := w.declare("DECLARE SOURCE s SET (location: '"+dir+"')", "DECLARE RECIPE t FROM s SET ("+options+") AS $$ FROM '*.csv' $$")
+		must(t, err)
+		// Another DuckLake client would write files without this row.
+		db, err := sql.Open("sqlite3", filepath.Join(w.dir, "record.sqlite"))
+		must(t, err)
+		_, err = db.Exec("DELETE FROM landfall_lake_file")
+		must(t, errors.Join(err, db.Close()))
+
+		if _, err = w.Import(t.Context(), []parser.TableName{tableT}); refused != (err != nil) || refused && !strings.Contains(err.Error(), "another program") {
+			t.Errorf("with %s: %v", options, err)
+		}
+		same(t, "rows", w.rows(false, everyRow), []string{"id=1"})
 	}
 }

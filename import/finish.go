@@ -2,7 +2,6 @@ package importer
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -36,7 +35,7 @@ func (a *attempt) finish(ctx context.Context) error {
 		}
 	}
 	for _, draft := range a.drafts() {
-		if err := draft.Finish(ctx, a.engine); err != nil {
+		if err := draft.Finish(ctx, a.engineFor(draft.Table().Rows())); err != nil {
 			return err
 		}
 	}
@@ -153,20 +152,4 @@ func (a *attempt) guard() error {
 		return nil
 	}
 	return fmt.Errorf("%s, so the import would empty a table that has rows; if that is right, declare it with allow_empty: true", cause)
-}
-
-// record returns the table's row of the record. The lake has given out its ids by now.
-func (a *attempt) record() (t record.Table, err error) {
-	t = a.next()
-	t.Version, t.LakeID = a.outcome.Version, a.table.Table().ID
-	if slices.Contains(a.drafts(), a.rejected) {
-		t.RejectsID = a.rejected.Table().ID
-	}
-	a.memo.Layouts = a.layouts()
-	if a.shape.RowWise && len(a.feeds) == 1 {
-		f := a.feeds[0]
-		a.memo.Used, a.memo.ReadsPath = f.usedColumns(), f.scan.ReadsPath(f.used)
-	}
-	t.Memo, err = json.Marshal(a.memo)
-	return t, err
 }

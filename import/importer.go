@@ -1,13 +1,23 @@
 // Package importer makes tables equal to their recipes' results.
 //
-// Every import takes one path:
+//	im := &importer.Importer{Lake: l}
+//	defer im.Close()
+//	outcomes, err := im.Import(ctx, tables)
 //
-//	list ─► plan ─► read ─► transform ─► rules ─► write ─► keys ─► commit
+// The tables of one statement are a group, and commit together (import.go). Each has
+// a landing (landing.go), which carries out its plan in an attempt (attempt.go) on
+// drafts that nobody else sees. So it can simply start again when the data proves a
+// guess wrong. A row's way is then:
 //
-// A group (group.go) is the tables of one statement, which commit together. Each
-// has a landing (landing.go), which lists its source and makes a plan. An attempt
-// (attempt.go) carries the plan out on drafts that nobody else sees, so it can
-// simply start again when the data proves a guess wrong.
+//	planning.go          the source is listed, and a plan says what to read
+//	readers.go, feed.go  files are opened, and their bad rows set aside
+//	from_*.go            the query runs: over files, at a database or on Spark
+//	sink.go              the rules for single rows are applied, and the rest written
+//	settle.go            old rows end, and keys and UNIQUE are applied
+//	finish.go            rows are counted, and the table is judged as a whole
+//	commit.go            one transaction changes the tables and the record
+//
+// The other statements each have a file of their name.
 package importer
 
 import (

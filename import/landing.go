@@ -5,31 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"landfall/import/plan"
-	"landfall/import/read"
 	"landfall/import/recipe"
 	"landfall/import/rules"
 	"landfall/import/shape"
 	"landfall/lake"
-	"landfall/lake/column"
 	"landfall/parser"
 	"landfall/record"
 )
-
-// A memo is what a table's last import left for the next. It is stored as JSON,
-// so its fields are part of the workspace's format.
-type memo struct {
-	Shape      shape.Shape
-	Volatile   bool           // the query, or a CHECK, uses the clock or randomness
-	Layouts    []read.Layout  // one per reader: the types and readings that are fixed
-	Used       []column.Field // the columns that a row-wise query takes from its reader, or a database's
-	ReadsPath  bool
-	Database   string // which one, less anything secret
-	NextFileID int64
-}
 
 // A landing is one table's part in a statement.
 type landing struct {
@@ -95,39 +80,6 @@ func newLanding(ctx context.Context, g *group, c *catalog, stored *record.Table,
 	}
 	next := l.next()
 	return l, c.checkInputs(&next)
-}
-
-// judge finds a new recipe's shape, and refuses options that it cannot honour.
-func (l *landing) judge(ctx context.Context) error {
-	if l.isSpark() {
-		return refuseForSpark(l.recipe)
-	}
-	if err := l.analyze(ctx, l.workerEngine); err != nil {
-		return err
-	}
-	l.volatile = l.shape.Volatile
-	if checks := l.recipe.Rules.Checks; len(checks) > 0 {
-		probe := &query{text: "SELECT 1 FROM 'row' WHERE " + rules.Condition(checks)}
-		var err error
-		if probe.calls, err = parser.FindReaders(probe.text); err == nil {
-			err = probe.analyze(ctx, l.workerEngine)
-		}
-		if err != nil {
-			return fmt.Errorf("in a CHECK: %s", err.Error()) // its offset is not in the user's text
-		}
-		if !probe.shape.RowWise || len(probe.shape.Tables) > 0 {
-			return errors.New("a CHECK may look only at the columns of its own row")
-		}
-		l.volatile = l.volatile || probe.shape.Volatile
-	}
-	return l.checkRetain()
-}
-
-func (l *landing) checkRetain() error {
-	if whole := l.whole(); l.recipe.Retain && l.recipe.Key == nil && whole != "" {
-		return fmt.Errorf("retain needs a key, or a row-wise recipe over files, and this one is not: %s", whole)
-	}
-	return nil
 }
 
 func (l *landing) load(tx *record.Tx) (err error) {
@@ -201,74 +153,6 @@ func (l *landing) run(ctx context.Context) error {
 		l.tables[l.stored.ID] = l.landed.table.Table()
 	}
 	return nil
-}
-
-// save writes the landing's part of the commit.
-func (l *landing) save(tx *record.Tx, c *catalog) error {
-	if l.source != nil {
-		if now, _ := c.source(l.source.Name); now == nil || now.ID != l.source.ID {
-			return errSourceRedeclared
-		}
-	}
-	t, files := l.stored, l.plan.Keep
-	var read []record.File
-	if l.plan.Mode != plan.Unchanged {
-		var err error
-		if t, err = l.landed.record(); err != nil {
-			return err
-		}
-		if _, err := c.dataset(t.Dataset); err != nil {
-			return err
-		}
-		if err := c.checkInputs(&t); err != nil {
-			return err
-		}
-		if err := tx.SaveTable(&t); err != nil {
-			return err
-		}
-		files, read = l.landed.kept, l.landed.read
-	}
-	l.outcome.Status = record.StatusOK
-	if err := tx.EndImport(&l.outcome.Import); err != nil {
-		return err
-	}
-	return tx.ChangeFiles(t.ID, l.outcome.ID, fileChanges(l.known, files, read))
-}
-
-// fileChanges returns what turns the known files into those kept and those read.
-func fileChanges(known, kept, read []record.File) record.FileChanges {
-	changes := record.FileChanges{Read: read}
-	left := make(map[int64]*record.File, len(known))
-	for i := range known {
-		left[known[i].ID] = &known[i]
-	}
-	for _, f := range kept {
-		was := left[f.ID]
-		if was == nil || was.Stamp != f.Stamp || was.State != f.State || was.Rejected != f.Rejected ||
-			was.NonUnique != f.NonUnique || was.Outdated != f.Outdated || !slices.Equal(was.BeatenBy, f.BeatenBy) {
-			changes.Updated = append(changes.Updated, f)
-		}
-		delete(left, f.ID)
-	}
-	for _, f := range read {
-		delete(left, f.ID)
-	}
-	for id := range left {
-		changes.Ended = append(changes.Ended, id)
-	}
-	return changes
-}
-
-func (l *landing) failure(message string) record.Import {
-	failed := record.Import{
-		ID: l.begun, Dataset: l.name.Dataset, Table: l.name.Name, Status: record.StatusFailed, Error: message,
-		Mode: l.outcome.Mode, Reason: l.outcome.Reason, Version: l.stored.Version,
-		StartedAt: l.outcome.StartedAt, Duration: time.Since(l.outcome.StartedAt),
-	}
-	if l.base != nil {
-		failed.TableRows = l.base.Rows()
-	}
-	return failed
 }
 
 // blame names the table in an error. A place in a stored recipe means nothing in

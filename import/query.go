@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 
 	"landfall/import/read"
 	"landfall/import/shape"
@@ -160,21 +161,15 @@ func (q *query) allFiles() []source.File {
 }
 
 func (q *query) noMatch(reader int) error {
-	message := "no file matches " + quoteAll(q.readers[reader].Globs)
+	var globs []string
+	for _, glob := range q.readers[reader].Globs {
+		globs = append(globs, column.QuoteText(glob))
+	}
+	message := "no file matches " + strings.Join(globs, " or ")
 	if q.source != nil {
 		message += " under " + q.source.Location
 	}
 	return &parser.Error{Offset: q.calls[reader].Start, Message: message}
-}
-
-func quoteAll(texts []string) (list string) {
-	for i, text := range texts {
-		if i > 0 {
-			list += " or "
-		}
-		list += column.QuoteText(text)
-	}
-	return list
 }
 
 // attach makes the query's landed tables visible to an engine.
@@ -216,4 +211,12 @@ func placeAt(offset int, err error) error {
 		return err
 	}
 	return &parser.Error{Offset: offset, Message: err.Error()}
+}
+
+func (q *query) request(j *job, reader int) read.Request {
+	return read.Request{
+		Call: q.readers[reader], Source: q.files, Files: q.listed[reader], Star: q.shape.Star(reader),
+		Threads: j.threads, BlockSize: j.BlockSize, Notice: j.notice,
+		Progress: func(bytes int64) { j.progress.Bytes.Add(bytes) },
+	}
 }

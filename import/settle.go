@@ -2,7 +2,6 @@ package importer
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -17,15 +16,9 @@ import (
 
 // settle ends the rows that the plan replaces, and applies the rules across rows.
 func (a *attempt) settle(ctx context.Context) error {
-	ending := make(map[int64]bool, len(a.plan.End))
+	ending := map[int64]bool{lake.UnknownSource: true}
 	for _, id := range a.plan.End {
 		ending[id] = true
-	}
-	if a.base != nil && a.base.RowsBySource()[lake.UnknownSource] > 0 {
-		if a.was.Retain || a.was.History {
-			return fmt.Errorf("another program has changed its files, so rows that exist nowhere else cannot be told from the rest; copy them out, then DROP TABLE %s FORCE", display(a.name))
-		}
-		ending[lake.UnknownSource] = true
 	}
 	if err := a.dropLostFiles(ctx); err != nil {
 		return err
@@ -55,8 +48,8 @@ func (a *attempt) settle(ctx context.Context) error {
 			return afresh("a retained row breaks UNIQUE, so rows that it superseded may come back")
 		}
 	}
-	way := rules.Way{Queried: a.usedEngine, Reread: len(slices.Concat(a.listed...)) > len(a.listing.Listing)}
-	return a.log.Finish(ctx, a.lease, a.engine, way)
+	passage := rules.Passage{Queried: a.usedEngine, Reread: len(slices.Concat(a.listed...)) > len(a.listing.Listing)}
+	return a.log.Finish(ctx, a.lease, a.engineFor(a.accepted.Load()+a.progress.Rejected.Load()), passage)
 }
 
 // counts reports whether a file is part of the source, or is taken to be.

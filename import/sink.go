@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"landfall/import/rules"
 	"landfall/lake"
 	"landfall/lake/column"
@@ -81,4 +83,22 @@ func (s *sink) close(err error) error {
 		return closing
 	}
 	return err
+}
+
+// workers runs n of work, each with its own sink.
+func (a *attempt) workers(ctx context.Context, n int, work func(context.Context, *sink) error) error {
+	workers, ctx := errgroup.WithContext(ctx)
+	for range n {
+		workers.Go(func() error {
+			s, err := a.newSink(ctx)
+			if err != nil {
+				return err
+			}
+			if err = work(ctx, s); errors.Is(err, rules.ErrAborted) {
+				err = nil // the others go on, in case they have an earlier bad row
+			}
+			return s.close(err)
+		})
+	}
+	return workers.Wait()
 }

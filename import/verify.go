@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"landfall/import/keys"
@@ -70,42 +69,4 @@ func (l *landing) verify(ctx context.Context) (missing, extra int64, err error) 
 		outside[f.ID] = false
 	}
 	return a.keys().Compare(ctx, func(id int64) bool { return !outside[id] })
-}
-
-// dropLostFiles lets a table that failed VERIFY be mended. A replace never opens
-// the old files, unless retain or history makes it keep some of their rows.
-func (a *attempt) dropLostFiles(ctx context.Context) error {
-	a.readable = a.base
-	if !a.stored.Suspect || !a.retained() && !a.was.History {
-		return nil
-	}
-	lost, err := a.lostFiles(ctx, a.base)
-	if err != nil {
-		return err
-	}
-	for file := range lost {
-		if retained, closed := heldRows(a.base.Only(file), a.known); retained+closed > 0 {
-			return fmt.Errorf("%s%s is lost or damaged, and holds %s that exist nowhere else; restore it, or DROP TABLE %s FORCE",
-				a.Lake.DataPath(), file.Path, describeHeld(retained, closed), display(a.name))
-		}
-	}
-	a.readable = a.base.Only(slices.DeleteFunc(slices.Clone(a.base.Files), func(f *lake.DataFile) bool { return lost[f] })...)
-	a.table.DropFiles(slices.Collect(maps.Keys(lost))...)
-	if a.rejects != nil {
-		lost, err = a.lostFiles(ctx, a.rejects)
-		a.rejected.DropFiles(slices.Collect(maps.Keys(lost))...)
-	}
-	return err
-}
-
-func (j *job) lostFiles(ctx context.Context, t *lake.Table) (map[*lake.DataFile]bool, error) {
-	lost := map[*lake.DataFile]bool{}
-	for _, file := range t.Files {
-		if err := j.lease.Check(ctx, t.Only(file)); errors.Is(err, lake.ErrUnusable) {
-			lost[file] = true
-		} else if err != nil {
-			return nil, err
-		}
-	}
-	return lost, nil
 }

@@ -21,7 +21,7 @@ type adbcDatabase struct {
 
 	// A driver gives columns only with rows, so the result that describes a
 	// query stays open for the read that is likely to follow.
-	described map[string][]native
+	described map[string][]resultColumn
 	sql       string
 	result    array.RecordReader
 }
@@ -54,7 +54,7 @@ func openADBC(ctx context.Context, driver, location, password string) (backend, 
 	} else if password != "" {
 		options["password"] = password
 	}
-	a := &adbcDatabase{described: map[string][]native{}}
+	a := &adbcDatabase{described: map[string][]resultColumn{}}
 	if err := a.call(ctx, func() error { return a.connect(driver, options) }); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot connect with the ADBC driver %s: %w", driver, err), a.close())
 	}
@@ -84,7 +84,7 @@ func (a *adbcDatabase) run(sql string) (err error) {
 	return err
 }
 
-func (a *adbcDatabase) describe(ctx context.Context, sql string) ([]native, error) {
+func (a *adbcDatabase) describe(ctx context.Context, sql string) ([]resultColumn, error) {
 	err := a.call(ctx, func() error {
 		if a.described[sql] != nil {
 			return nil
@@ -92,15 +92,15 @@ func (a *adbcDatabase) describe(ctx context.Context, sql string) ([]native, erro
 		if err := a.run(asSubquery(sql)); err != nil {
 			return err
 		}
-		var natives []native
+		var columns []resultColumn
 		for _, f := range a.result.Schema().Fields() {
 			t, err := arrowFieldType(f)
 			if err != nil {
 				return fmt.Errorf("column %s: %w", strconv.Quote(f.Name), err)
 			}
-			natives = append(natives, arrowColumn{f.Name, t})
+			columns = append(columns, arrowColumn{f.Name, t})
 		}
-		a.described[sql] = natives
+		a.described[sql] = columns
 		return nil
 	})
 	if err != nil {

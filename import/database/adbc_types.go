@@ -18,16 +18,16 @@ type arrowColumn struct {
 	t     column.Type
 }
 
-func (c arrowColumn) name() string         { return c.label }
-func (arrowColumn) measures(slot) []origin { return nil }
+func (c arrowColumn) name() string          { return c.label }
+func (arrowColumn) measures(slot) []decoder { return nil }
 
-// origin offers literals for numbers alone, as dialects spell all else differently.
-func (c arrowColumn) origin(at slot, _ []int64) origin {
-	o := origin{Field: column.Field{Type: c.t}, wire: c.t, expr: at.ref}
+// decoder offers literals for numbers alone, as dialects spell all else differently.
+func (c arrowColumn) decoder(at slot, _ []int64) decoder {
+	d := decoder{Field: column.Field{Type: c.t}, wire: c.t, expr: at.ref}
 	if isExactNumber(c.t.Kind) {
-		o.literal = numberLiteral
+		d.literal = numberLiteral
 	}
-	return o
+	return d
 }
 
 func arrowFieldType(f arrow.Field) (column.Type, error) {

@@ -11,9 +11,8 @@ package database
 import (
 	"context"
 	"errors"
-	"fmt"
+	"net"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -38,7 +37,7 @@ type Config struct {
 // backend is one connection, inside one read-only transaction.
 type backend interface {
 	// describe refuses anything but one query, and returns its columns.
-	describe(ctx context.Context, sql string) ([]native, error)
+	describe(ctx context.Context, sql string) ([]resultColumn, error)
 	// read appends the selected rows to a filler.
 	read(ctx context.Context, s selection, to *filler) error
 	close() error
@@ -84,20 +83,16 @@ func Resolve(location, dir string) string {
 
 // Open connects and begins a snapshot, which lasts until Close.
 func Open(ctx context.Context, config Config) (*Snapshot, error) {
-	location, err := source.Expand(config.Location)
+	login, err := source.LoginTo(config.Location, config.Via)
 	if err != nil {
 		return nil, err
 	}
-	open, err := openerFor(location, config.Driver)
+	open, err := openerFor(login.Location, config.Driver)
 	if err != nil {
 		return nil, err
 	}
-	password, set := os.LookupEnv(config.Via)
-	if config.Via != "" && !set {
-		return nil, fmt.Errorf("via names the environment variable %s, which is not set", config.Via)
-	}
-	s := &Snapshot{secrets: append(source.Secrets(location), password), surveys: map[string][]int64{}}
-	if s.backend, err = open(ctx, location, password); err != nil {
+	s := &Snapshot{login: login, surveys: map[string][]int64{}}
+	if s.backend, err = open(ctx, login.Location, login.Password); err != nil {
 		return nil, s.explain(ctx, err)
 	}
 	return s, nil
@@ -116,17 +111,15 @@ func withPassword(location, password string) (*url.URL, error) {
 	return u, nil
 }
 
-// redact hides secrets, as written and as escaped in a URL, from a driver's message.
-func redact(err error, secrets []string) error {
-	message := err.Error()
-	for _, secret := range secrets {
-		if secret != "" {
-			escaped := url.UserPassword("", secret).String()[1:]
-			message = strings.NewReplacer(escaped, "***", secret, "***").Replace(message)
-		}
+const passwordHint = "; put the password in an environment variable, and name that with via"
+
+// networkCause returns why a server could not be reached, without its address.
+func networkCause(err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return errors.New("it did not answer in time")
 	}
-	if message == err.Error() {
-		return err
+	if failed, ok := errors.AsType[*net.OpError](err); ok {
+		return failed.Err
 	}
-	return errors.New(message)
+	return err
 }

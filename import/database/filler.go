@@ -28,11 +28,11 @@ type block struct {
 type filler struct {
 	*block
 	ctx        context.Context
-	columns    []origin
+	columns    []decoder
 	full, free chan *block
 }
 
-func newFiller(ctx context.Context, columns []origin) *filler {
+func newFiller(ctx context.Context, columns []decoder) *filler {
 	f := &filler{ctx: ctx, columns: columns, full: make(chan *block, blocksAhead), free: make(chan *block, blocksAhead)}
 	f.begin()
 	return f
@@ -43,8 +43,8 @@ func (f *filler) begin() {
 	case f.block = <-f.free:
 	default:
 		f.block = &block{sinks: make([]convert.Sink, len(f.columns))}
-		for i, o := range f.columns {
-			f.sinks[i].Buffer = column.NewBuffer(o.wire)
+		for i, d := range f.columns {
+			f.sinks[i].Buffer = column.NewBuffer(d.wire)
 		}
 	}
 }

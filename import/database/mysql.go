@@ -174,7 +174,7 @@ func (db *mySQL) checkQuery(ctx context.Context, sql string) error {
 	}
 }
 
-func (db *mySQL) describe(ctx context.Context, sql string) ([]native, error) {
+func (db *mySQL) describe(ctx context.Context, sql string) ([]resultColumn, error) {
 	if err := db.checkQuery(ctx, sql); err != nil {
 		return nil, err
 	}
@@ -195,11 +195,11 @@ func (db *mySQL) describe(ctx context.Context, sql string) ([]native, error) {
 			return nil, err
 		}
 	}
-	natives := make([]native, len(columns))
+	described := make([]resultColumn, len(columns))
 	for i, c := range columns {
-		natives[i] = c
+		described[i] = c
 	}
-	return natives, nil
+	return described, nil
 }
 
 // unmask finds MariaDB's JSON and UUID columns, which the driver reports as text.

@@ -68,46 +68,46 @@ func (c mysqlColumn) kind() column.Kind {
 }
 
 // measures is for the likes of DECIMAL(65,30), whose places would leave too few digits before the point.
-func (c mysqlColumn) measures(at slot) []origin {
+func (c mysqlColumn) measures(at slot) []decoder {
 	if c.kind() != column.Decimal || c.precision <= column.MaxPrecision || c.scale <= 18 || at.isDeclared() {
 		return nil
 	}
-	return []origin{
+	return []decoder{
 		valueMeasure("CAST(max(length(floor(abs(%s)))) AS SIGNED)", at.ref),
 		valueMeasure("CAST(max(length(trim(TRAILING '0' FROM substring_index(%s, '.', -1)))) AS SIGNED)", at.ref),
 	}
 }
 
-func (c mysqlColumn) origin(at slot, measured []int64) origin {
+func (c mysqlColumn) decoder(at slot, measured []int64) decoder {
 	t := c.kind().Type()
-	o := valueOrigin(at.ref, t, column.Varchar, putText)
+	d := valueDecoder(at.ref, t, column.Varchar, putText)
 	switch kind := t.Kind; {
 	case c.typeName == "BIT":
-		return valueOrigin(at.ref, t, kind, putBits)
+		return valueDecoder(at.ref, t, kind, putBits)
 	case kind == column.Uint64:
-		o.wire, o.fromValue, o.literal = t, putUnsigned, numberLiteral
+		d.wire, d.fromValue, d.literal = t, putUnsigned, numberLiteral
 	case kind.IsInteger():
-		o.wire, o.fromValue, o.literal = column.Int64.Type(), putInteger, numberLiteral
+		d.wire, d.fromValue, d.literal = column.Int64.Type(), putInteger, numberLiteral
 	case kind == column.Float:
-		o.wire, o.fromValue = t, putFloat
+		d.wire, d.fromValue = t, putFloat
 	case kind == column.Double:
-		o.wire, o.fromValue = t, putDouble
+		d.wire, d.fromValue = t, putDouble
 	case kind == column.Decimal && len(measured) > 0:
-		o.Type, o.literal = fitDecimal(int(measured[0]), int(measured[1]), at.known), numberLiteral
+		d.Type, d.literal = fitDecimal(int(measured[0]), int(measured[1]), at.known), numberLiteral
 	case kind == column.Decimal:
-		o.Type, o.literal = column.DecimalOf(min(max(c.precision, c.scale, 1), column.MaxPrecision), c.scale), numberLiteral
+		d.Type, d.literal = column.DecimalOf(min(max(c.precision, c.scale, 1), column.MaxPrecision), c.scale), numberLiteral
 	case kind == column.Date, kind == column.Timestamp, kind == column.TimestampTZ:
-		o.literal = momentLiteral
+		d.literal = momentLiteral
 	case kind == column.JSON:
-		o.wire, o.fromValue = t, putJSON
+		d.wire, d.fromValue = t, putJSON
 	case kind == column.Blob:
-		o.wire, o.fromValue = t, putBytes
-		o.literal = func(blob string) (string, bool) { return fmt.Sprintf("X'%x'", blob), c.typeName != "GEOMETRY" }
+		d.wire, d.fromValue = t, putBytes
+		d.literal = func(blob string) (string, bool) { return fmt.Sprintf("X'%x'", blob), c.typeName != "GEOMETRY" }
 	case kind == column.Varchar, kind == column.UUID:
 		// In hexadecimal, no SQL mode can change what the text means.
-		o.literal = func(text string) (string, bool) { return fmt.Sprintf("_utf8mb4 X'%x'", text), true }
+		d.literal = func(text string) (string, bool) { return fmt.Sprintf("_utf8mb4 X'%x'", text), true }
 	}
-	return o
+	return d
 }
 
 func putFloat(to *convert.Sink, value driver.Value) {

@@ -61,7 +61,7 @@ func connectCause(err error) error {
 	return networkCause(err)
 }
 
-func (db *postgres) describe(ctx context.Context, sql string) ([]native, error) {
+func (db *postgres) describe(ctx context.Context, sql string) ([]resultColumn, error) {
 	// Preparing runs nothing, and takes one statement only.
 	statement, err := db.conn.Prepare(ctx, "", sql, nil)
 	if err != nil {
@@ -77,13 +77,13 @@ func (db *postgres) describe(ctx context.Context, sql string) ([]native, error) 
 	if err != nil {
 		return nil, err
 	}
-	natives := make([]native, len(statement.Fields))
+	described := make([]resultColumn, len(statement.Fields))
 	for i, f := range statement.Fields {
-		if natives[i], err = db.column(ctx, f); err != nil {
+		if described[i], err = db.column(ctx, f); err != nil {
 			return nil, err
 		}
 	}
-	return natives, nil
+	return described, nil
 }
 
 // placeError turns the server's position, in characters from 1, into an offset in sql.

@@ -103,10 +103,10 @@ func (c postgresColumn) needsDepth(at slot) bool {
 	return c.isArray && !c.isFlat && !c.isRecord && at.declared.Kind != column.List
 }
 
-func (c postgresColumn) measures(at slot) (measures []origin) {
+func (c postgresColumn) measures(at slot) (measures []decoder) {
 	add := func(aggregate string) {
 		t := column.Int64.Type()
-		measures = append(measures, origin{Field: column.Field{Type: t}, wire: t, expr: "(" + aggregate + ")::int8", fromBinary: decode64})
+		measures = append(measures, decoder{Field: column.Field{Type: t}, wire: t, expr: "(" + aggregate + ")::int8", fromBinary: decode64})
 	}
 	if c.needsDepth(at) {
 		add("max(array_ndims(" + at.ref + "))")
@@ -125,28 +125,28 @@ func (c postgresColumn) measures(at slot) (measures []origin) {
 	return measures
 }
 
-func (c postgresColumn) origin(at slot, measured []int64) origin {
+func (c postgresColumn) decoder(at slot, measured []int64) decoder {
 	_, depth := innermost(at.declared)
 	if c.needsDepth(at) {
 		_, known := innermost(at.known)
 		depth, measured = max(int(measured[0]), known), measured[1:]
 	}
-	o, cast := c.element(at, measured)
+	d, cast := c.element(at, measured)
 	switch {
 	case c.isRecord:
-		o = origin{expr: "to_jsonb(" + at.ref + ")", wire: column.JSON.Type(), fromBinary: decodeJSONB}
+		d = decoder{expr: "to_jsonb(" + at.ref + ")", wire: column.JSON.Type(), fromBinary: decodeJSONB}
 	case c.isArray:
-		o = origin{expr: at.ref + strings.ReplaceAll(cast, " ", "[]"), wire: o.wire, fromBinary: arrayDecoder(o.fromBinary)}
+		d = decoder{expr: at.ref + strings.ReplaceAll(cast, " ", "[]"), wire: d.wire, fromBinary: arrayDecoder(d.fromBinary)}
 		for range max(depth, 1) {
-			o.wire = column.ListOf(o.wire)
+			d.wire = column.ListOf(d.wire)
 		}
 	}
-	o.Type = o.wire
-	return o
+	d.Type = d.wire
+	return d
 }
 
 // element returns how to read one value, and the casts that this takes, each ending in a space.
-func (c postgresColumn) element(at slot, measured []int64) (o origin, cast string) {
+func (c postgresColumn) element(at slot, measured []int64) (d decoder, cast string) {
 	if c.isNumeric() {
 		t, fixed := c.numericType(at)
 		if !fixed {
@@ -154,18 +154,18 @@ func (c postgresColumn) element(at slot, measured []int64) (o origin, cast strin
 			t = fitDecimal(int(measured[0]), int(measured[1]), known)
 		}
 		if t.Kind == column.Decimal {
-			return origin{expr: at.ref + "::numeric", wire: t, fromBinary: decodeNumeric, literal: numberLiteral}, "::numeric "
+			return decoder{expr: at.ref + "::numeric", wire: t, fromBinary: decodeNumeric, literal: numberLiteral}, "::numeric "
 		}
-		return origin{expr: at.ref + "::numeric::text", wire: t, fromBinary: decodeBytes}, "::numeric ::text "
+		return decoder{expr: at.ref + "::numeric::text", wire: t, fromBinary: decodeBytes}, "::numeric ::text "
 	}
 	// As text, a date or an interval keeps the values that its own type would refuse.
 	s, ok := postgresScalar(c.oid)
 	if asText := at.declared.Kind == column.Varchar && column.Date <= s.kind && s.kind <= column.Interval; ok && !asText {
-		return origin{expr: at.ref, wire: s.kind.Type(), fromBinary: s.decode, literal: postgresLiteral(s.kind)}, ""
+		return decoder{expr: at.ref, wire: s.kind.Type(), fromBinary: s.decode, literal: postgresLiteral(s.kind)}, ""
 	}
 	// Enums, ranges, addresses and the like arrive as psql shows them, which ::text need not be.
 	expr := fmt.Sprintf("(CASE WHEN %[1]s IS NOT NULL THEN concat(%[1]s) END)", at.ref)
-	return origin{expr: expr, wire: column.Varchar.Type(), fromBinary: decodeBytes, literal: postgresText}, "::text "
+	return decoder{expr: expr, wire: column.Varchar.Type(), fromBinary: decodeBytes, literal: postgresText}, "::text "
 }
 
 func postgresLiteral(kind column.Kind) func(string) (string, bool) {

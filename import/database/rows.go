@@ -34,13 +34,13 @@ type Rows struct {
 
 func (s *Snapshot) rows(ctx context.Context, selected selection) (*Rows, error) {
 	r := &Rows{snapshot: s, selected: selected, fields: selected.fields(), casters: make([]*convert.Caster, len(selected.columns))}
-	for i, o := range selected.columns {
-		if o.wire.Equal(o.Type) {
+	for i, d := range selected.columns {
+		if d.wire.Equal(d.Type) {
 			continue
 		}
-		caster, err := convert.NewCaster(o.wire, o.Type)
+		caster, err := convert.NewCaster(d.wire, d.Type)
 		if err != nil {
-			return nil, fmt.Errorf("column %s: %w", column.QuoteName(o.Name), err)
+			return nil, fmt.Errorf("column %s: %w", column.QuoteName(d.Name), err)
 		}
 		r.casters[i] = caster
 	}
@@ -166,11 +166,11 @@ func (r *Rows) convert(i int, sink *convert.Sink) (arrow.Array, []convert.Failur
 	}
 	values, failures := r.casters[i].Cast(wire)
 	// In a file NA spells NULL, but a database has a NULL of its own.
-	if o := r.selected.columns[i]; !o.declared && values.NullN() > wire.NullN()+len(failures) {
+	if d := r.selected.columns[i]; !d.declared && values.NullN() > wire.NullN()+len(failures) {
 		failures = slices.Clone(failures)
 		for row := range values.Len() {
 			if values.IsNull(row) && wire.IsValid(row) {
-				failures = append(failures, convert.Failure{Row: row, Value: convert.Text(o.wire, wire, row), Reason: "is not a " + o.Type.String()})
+				failures = append(failures, convert.Failure{Row: row, Value: convert.Text(d.wire, wire, row), Reason: "is not a " + d.Type.String()})
 			}
 		}
 		slices.SortStableFunc(failures, func(x, y convert.Failure) int { return x.Row - y.Row })

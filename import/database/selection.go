@@ -15,13 +15,13 @@ var (
 	errColumnsChanged = errors.New("the query's columns changed while it was being read")
 )
 
-// native is a result column as its database describes it.
-type native interface {
+// resultColumn is a column as its database describes it.
+type resultColumn interface {
 	name() string
 	// measures returns the aggregates that settle a type which the database leaves open.
-	measures(slot) []origin
-	// origin says how to read the column, given the values of its measures.
-	origin(at slot, measured []int64) origin
+	measures(slot) []decoder
+	// decoder says how to read the column, given the values of its measures.
+	decoder(at slot, measured []int64) decoder
 }
 
 // slot is a column's place in a query, and what the importer knows of it.
@@ -33,14 +33,14 @@ type slot struct {
 
 func (at slot) isDeclared() bool { return at.declared.Kind != column.Invalid }
 
-// origin is how one column is read.
-type origin struct {
+// decoder is how one column is read.
+type decoder struct {
 	column.Field // as it is delivered
 	declared     bool
 	expr         string      // selects it from a wrapped query
-	wire         column.Type // what its decoder appends, and a Caster then converts
+	wire         column.Type // what is appended, and a Caster then converts
 
-	// The decoder that its backend uses. Neither is given a NULL.
+	// Its backend uses one of these. Neither is given a NULL.
 	fromBinary func(*convert.Sink, []byte)
 	fromValue  func(*convert.Sink, driver.Value)
 
@@ -50,16 +50,16 @@ type origin struct {
 	orElse  string // a condition for the rows that literals cannot match
 }
 
-// finish gives an origin its name and its declared type.
-func (at slot) finish(o origin) origin {
-	o.Name, o.declared = at.name, at.isDeclared()
-	if o.declared && !at.declared.Equal(o.Type) {
-		if !isExactNumber(o.Type.Kind) || !isExactNumber(at.declared.Kind) {
-			o.literal = nil
+// finish gives a decoder its name and its declared type.
+func (at slot) finish(d decoder) decoder {
+	d.Name, d.declared = at.name, at.isDeclared()
+	if d.declared && !at.declared.Equal(d.Type) {
+		if !isExactNumber(d.Type.Kind) || !isExactNumber(at.declared.Kind) {
+			d.literal = nil
 		}
-		o.Type = at.declared
+		d.Type = at.declared
 	}
-	return o
+	return d
 }
 
 func isExactNumber(k column.Kind) bool { return k.IsInteger() || k == column.Decimal }
@@ -68,7 +68,7 @@ func isExactNumber(k column.Kind) bool { return k.IsInteger() || k == column.Dec
 type selection struct {
 	sql     string
 	width   int // columns in sql
-	columns []origin
+	columns []decoder
 	whole   bool // columns are those of sql, in order
 	where   string
 }
@@ -91,8 +91,8 @@ func prelude(sql string, width int) string {
 // wrapped returns the selection as one query, in SQL that every database shares.
 func (s selection) wrapped() string {
 	exprs := make([]string, len(s.columns))
-	for i, o := range s.columns {
-		exprs[i] = o.expr
+	for i, d := range s.columns {
+		exprs[i] = d.expr
 	}
 	query := prelude(s.sql, s.width) + "SELECT " + strings.Join(exprs, ", ") + " FROM landfall_query"
 	if s.where != "" {
@@ -112,8 +112,8 @@ func (s selection) simplest() string {
 
 func (s selection) fields() []column.Field {
 	fields := make([]column.Field, len(s.columns))
-	for i, o := range s.columns {
-		fields[i] = o.Field
+	for i, d := range s.columns {
+		fields[i] = d.Field
 	}
 	return fields
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"landfall/import/read"
+	"landfall/import/source"
 	"landfall/lake/column"
 )
 
@@ -29,7 +30,7 @@ type Query struct {
 // closing Rows before their end ends it.
 type Snapshot struct {
 	backend backend
-	secrets []string
+	login   source.Login
 	surveys map[string][]int64 // by their SQL
 
 	busy   sync.Mutex // held while the backend is in use
@@ -85,21 +86,21 @@ func (s *Snapshot) plan(ctx context.Context, q Query) (selection, error) {
 		return selection{}, errBusy
 	}
 	selected := selection{sql: strings.TrimRight(q.SQL, "; \t\r\n"), whole: q.Only == nil}
-	natives, err := s.backend.describe(ctx, selected.sql)
+	described, err := s.backend.describe(ctx, selected.sql)
 	s.busy.Unlock()
 	if err != nil {
 		return selection{}, s.explain(ctx, err)
 	}
-	if selected.width = len(natives); selected.width == 0 {
+	if selected.width = len(described); selected.width == 0 {
 		return selection{}, errNotAQuery
 	}
-	slots, err := slotsFor(natives, q)
+	slots, err := slotsFor(described, q)
 	if err != nil {
 		return selection{}, err
 	}
 	survey, ends := selected, make([]int, len(slots))
 	for i, at := range slots {
-		survey.columns = append(survey.columns, natives[at.index].measures(at)...)
+		survey.columns = append(survey.columns, described[at.index].measures(at)...)
 		ends[i] = len(survey.columns)
 	}
 	measured, err := s.measure(ctx, survey)
@@ -108,7 +109,7 @@ func (s *Snapshot) plan(ctx context.Context, q Query) (selection, error) {
 	}
 	start := 0
 	for i, at := range slots {
-		selected.columns = append(selected.columns, at.finish(natives[at.index].origin(at, measured[start:ends[i]])))
+		selected.columns = append(selected.columns, at.finish(described[at.index].decoder(at, measured[start:ends[i]])))
 		start = ends[i]
 	}
 	return selected, nil
@@ -148,13 +149,16 @@ func (s *Snapshot) explain(ctx context.Context, err error) error {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		err = errors.New(strings.TrimSuffix(strings.TrimSuffix(err.Error(), "EOF"), "unexpected ") + "the connection to the database was dropped")
 	}
-	return redact(err, s.secrets)
+	if message := s.login.Redact(err.Error()); message != err.Error() {
+		return errors.New(message)
+	}
+	return err
 }
 
 // slotsFor names a query's columns, numbering repeats as DuckDB does, and picks those wanted.
-func slotsFor(natives []native, q Query) ([]slot, error) {
-	slots, taken := make([]slot, len(natives)), map[string]bool{}
-	for i, n := range natives {
+func slotsFor(described []resultColumn, q Query) ([]slot, error) {
+	slots, taken := make([]slot, len(described)), map[string]bool{}
+	for i, n := range described {
 		name := n.name()
 		if name == "" {
 			name = fmt.Sprintf("column%d", i)

@@ -59,7 +59,7 @@ func beginSQLite(path string) (*sqlite, error) {
 	return db, nil
 }
 
-func (db *sqlite) describe(ctx context.Context, sql string) ([]native, error) {
+func (db *sqlite) describe(ctx context.Context, sql string) ([]resultColumn, error) {
 	// Preparing runs nothing, and gives errors in the terms of the user's own text.
 	statement, err := db.conn.PrepareContext(ctx, sql)
 	if err != nil {
@@ -73,15 +73,15 @@ func (db *sqlite) describe(ctx context.Context, sql string) ([]native, error) {
 	}
 	defer rows.Close()
 	names := rows.Columns()
-	natives := make([]native, len(names))
+	described := make([]resultColumn, len(names))
 	for i, name := range names {
 		// A subquery renames a repeat to name:1.
 		if first, ok := strings.CutSuffix(strings.TrimRight(name, "0123456789"), ":"); ok && slices.Contains(names[:i], first) {
 			name = first
 		}
-		natives[i] = newSQLiteColumn(name, rows.(*sqlite3.SQLiteRows).DeclTypes()[i])
+		described[i] = newSQLiteColumn(name, rows.(*sqlite3.SQLiteRows).DeclTypes()[i])
 	}
-	return natives, nil
+	return described, nil
 }
 
 func (db *sqlite) read(ctx context.Context, s selection, to *filler) error {

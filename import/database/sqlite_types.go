@@ -89,7 +89,7 @@ var sqliteMeasures = [...]string{
 	anyOffset: "max(%s GLOB '????-??-?????:*[Z+-]*')",
 }
 
-func (c sqliteColumn) measures(at slot) (measures []origin) {
+func (c sqliteColumn) measures(at slot) (measures []decoder) {
 	if !c.isOpen() || at.isDeclared() {
 		return nil
 	}
@@ -136,7 +136,7 @@ func (c sqliteColumn) inferMoment(known column.Kind, hasClock, hasOffset bool) c
 	}
 }
 
-func (c sqliteColumn) origin(at slot, measured []int64) origin {
+func (c sqliteColumn) decoder(at slot, measured []int64) decoder {
 	t := c.named
 	switch {
 	case at.isDeclared():
@@ -147,26 +147,26 @@ func (c sqliteColumn) origin(at slot, measured []int64) origin {
 	// Where SQLite stores numbers as numbers, any text is there because it is not one.
 	keepsText := c.named.Kind == column.Invalid || c.named.Kind.IsBytes()
 	mayBeText := at.isDeclared() && keepsText
-	o := valueOrigin(at.ref, t, column.Varchar, putSQLiteText)
+	d := valueDecoder(at.ref, t, column.Varchar, putSQLiteText)
 	switch {
 	case t.Kind == column.Blob:
-		o = valueOrigin(at.ref, t, column.Blob, putBytes)
+		d = valueDecoder(at.ref, t, column.Blob, putBytes)
 	case t.Kind == column.JSON:
-		o = valueOrigin(at.ref, t, column.JSON, putJSON)
+		d = valueDecoder(at.ref, t, column.JSON, putJSON)
 	case t.Kind == column.Varchar:
-		o.literal, o.orElse = sqliteText, "typeof("+at.ref+") IN ('integer', 'real')"
+		d.literal, d.orElse = sqliteText, "typeof("+at.ref+") IN ('integer', 'real')"
 	case mayBeText:
 	case t.Kind.IsInteger():
-		o = valueOrigin(at.ref, t, column.Int64, putInteger)
-		o.literal = numberLiteral
+		d = valueDecoder(at.ref, t, column.Int64, putInteger)
+		d.literal = numberLiteral
 	case t.Kind == column.Double:
-		o = valueOrigin(at.ref, t, column.Double, putDouble)
+		d = valueDecoder(at.ref, t, column.Double, putDouble)
 	case t.Kind.IsNumber():
-		o.fromValue = putSQLiteNumber
+		d.fromValue = putSQLiteNumber
 	case t.Kind == column.Boolean:
-		o.fromValue = putSQLiteBoolean
+		d.fromValue = putSQLiteBoolean
 	}
-	return o
+	return d
 }
 
 func putSQLiteText(to *convert.Sink, value driver.Value) {

@@ -28,10 +28,7 @@ type contest struct {
 }
 
 // A claim ends with the source's turn, the line, and the file above the position.
-const (
-	claimTail = 4 + 8 + 8
-	posBits   = 40
-)
+const claimTail = 4 + 8 + 8
 
 func (t *Table) newContest(table *lake.Table, only filter) *contest {
 	c := &contest{

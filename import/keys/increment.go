@@ -60,7 +60,7 @@ func (t *Table) EndDiffering(ctx context.Context, list Listing, held *Source, fe
 func (t *Table) addStanding(ctx context.Context, table *lake.Table, versions *pairs) error {
 	standing := lake.Selection{Sources: func(id int64) bool { return id != Closed && !t.isHeld(id) }}
 	numbers := number(table.Files)
-	return t.run(ctx, scan{table: table, selection: standing, columns: versions.columns}, func(worker int) func(*block) error {
+	return t.scan(ctx, scan{table: table, selection: standing, columns: versions.columns}, func(worker int) func(*block) error {
 		add := versions.adder(worker, ours)
 		return func(b *block) error {
 			wanted := func(row int) bool { return b.file.Wanted(b.first + int64(row)) }

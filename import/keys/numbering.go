@@ -6,8 +6,10 @@ import (
 	"landfall/lake"
 )
 
-// firstNumber leaves zero free to mean no row.
-const firstNumber = 1
+const (
+	firstNumber = 1  // which leaves zero to mean no row
+	posBits     = 40 // hold any position or number
+)
 
 // A numbering counts rows across files, deleted ones included.
 type numbering struct {

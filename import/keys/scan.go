@@ -37,9 +37,9 @@ type scan struct {
 	lines     bool
 }
 
-// run shares a scan's row groups among t.Threads workers, each with a visitor
+// scan shares a scan's row groups among t.Threads workers, each with a visitor
 // from newVisitor.
-func (t *Table) run(ctx context.Context, s scan, newVisitor func(worker int) func(*block) error) error {
+func (t *Table) scan(ctx context.Context, s scan, newVisitor func(worker int) func(*block) error) error {
 	files, release, err := t.Lease.Open(ctx, s.table, s.selection)
 	if err != nil {
 		return err

@@ -41,7 +41,7 @@ func (t *Table) findRepeats(ctx context.Context, table *lake.Table, columns []co
 
 // eachHash visits the current rows that have no NULL in these columns and pass a filter.
 func (t *Table) eachHash(ctx context.Context, table *lake.Table, columns []column.Field, only filter, visit func(worker int, hash uint64, file int, pos int64) error) error {
-	return t.run(ctx, scan{table: table, selection: current, columns: columns}, func(worker int) func(*block) error {
+	return t.scan(ctx, scan{table: table, selection: current, columns: columns}, func(worker int) func(*block) error {
 		var s sifter
 		return func(b *block) error {
 			for _, row := range s.sift(b, columns, only) {

@@ -54,7 +54,7 @@ func (t *Table) walkUnique(ctx context.Context, table *lake.Table, absent lake.R
 }
 
 func (t *Table) uniqueSuspects(ctx context.Context, table *lake.Table) (lake.RowSet, error) {
-	if t.settled(table) {
+	if t.isSettled(table) {
 		return nil, nil
 	}
 	suspects := lake.RowSet{}

@@ -16,21 +16,21 @@ import (
 	"landfall/lake/engine"
 )
 
-// Way is how rows came to the rules.
-type Way struct {
+// Passage is how rows came to the rules.
+type Passage struct {
 	Queried bool // a row-wise query stood between them and their reader
 	Reread  bool // some file has more than one reader
 }
 
 // Finish completes the rejects, once every Writer is closed. It calls open only
 // if some need to be read back.
-func (l *Log) Finish(ctx context.Context, lease *lake.Lease, open func() (*engine.DB, error), way Way) error {
+func (l *Log) Finish(ctx context.Context, lease *lake.Lease, open func() (*engine.DB, error), passage Passage) error {
 	defer l.waiting.Discard()
 	r := replayer{l, lease, open}
 	if err := r.fillRaws(ctx); err != nil {
 		return err
 	}
-	return r.reconcile(ctx, way)
+	return r.reconcile(ctx, passage)
 }
 
 // A replayer passes rejects that were written through a Writer again.
@@ -58,16 +58,16 @@ func (r replayer) fillRaws(ctx context.Context) error {
 // the others. So one that is dropped or turned away late was listed as kept, and
 // a value that did not convert was blamed again for being NULL. And two readers
 // of one file each list its bad rows.
-func (r replayer) reconcile(ctx context.Context, way Way) error {
-	judgedTwice := r.broke(DuplicateKey) || way.Queried && r.broke(read.CastMismatch)
-	if due := r.recipe.OnError == recipe.Warn && judgedTwice || way.Reread && len(r.counts) > 0; !due {
+func (r replayer) reconcile(ctx context.Context, passage Passage) error {
+	judgedTwice := r.broke(DuplicateKey) || passage.Queried && r.broke(read.CastMismatch)
+	if due := r.recipe.OnError == recipe.Warn && judgedTwice || passage.Reread && len(r.counts) > 0; !due {
 		return nil
 	}
 	if err := r.rejects.Flush(); err != nil {
 		return err
 	}
 	distinct := ""
-	if way.Reread {
+	if passage.Reread {
 		distinct = "DISTINCT"
 	}
 	query := fmt.Sprintf(`
@@ -78,7 +78,7 @@ func (r replayer) reconcile(ctx context.Context, way Way) error {
 	clear(r.counts)
 	added, w := r.rejects.Table().Written(), r.Writer()
 	err := r.replay(ctx, added, query, func(b Break) error {
-		if way.Queried && b.Rule == read.CastMismatch && !b.Origin.passed(b.Line) {
+		if passage.Queried && b.Rule == read.CastMismatch && !b.Origin.passed(b.Line) {
 			b.Kept = false
 		}
 		return w.Add(b)

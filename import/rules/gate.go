@@ -120,7 +120,7 @@ func (g *Gate) Screen(ctx context.Context, rows Rows) (Rows, error) {
 	if err != nil {
 		return Rows{}, err
 	}
-	if log := g.log.log; log.Moot(rows.Origin, g.lastLine(rows)) {
+	if log := g.log.log; log.moot(rows.Origin, g.lastLine(rows)) {
 		return Rows{}, ErrAborted
 	}
 	if rejected {

@@ -113,9 +113,9 @@ func (l *Log) Abort() error {
 	return fmt.Errorf("%w; mend the source, or set such rows aside with on_error: reject", &read.Error{File: b.Origin.Path, Problem: problem})
 }
 
-// Moot reports whether the import will abort before this place. Workers go on
+// moot reports whether the import will abort before this place. Workers go on
 // until it does, so that the error is the same on any number of threads.
-func (l *Log) Moot(origin *Origin, line int64) bool { return l.first.Load().precedes(origin, line) }
+func (l *Log) moot(origin *Origin, line int64) bool { return l.first.Load().precedes(origin, line) }
 
 func (b *Break) precedes(origin *Origin, line int64) bool {
 	return b != nil && cmp.Or(cmp.Compare(b.Origin.Rank, origin.Rank), cmp.Compare(b.Line, line)) <= 0
@@ -124,7 +124,7 @@ func (b *Break) precedes(origin *Origin, line int64) bool {
 func (l *Log) abortAt(b Break) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.Moot(b.Origin, b.Line) {
+	if !l.moot(b.Origin, b.Line) {
 		b.Raw, b.Value = slices.Clone(b.Raw), strings.Clone(b.Value)
 		l.first.Store(&b)
 	}

@@ -58,7 +58,7 @@ func (l *Log) OrderedWriter(ctx context.Context) *Writer {
 // Add records a broken rule. Under abort it is kept for Log.Abort instead.
 func (w *Writer) Add(b Break) error {
 	if w.log.recipe.OnError == recipe.Abort {
-		if !w.log.Moot(b.Origin, b.Line) {
+		if !w.log.moot(b.Origin, b.Line) {
 			w.log.abortAt(b)
 		}
 		return nil

@@ -36,10 +36,10 @@ var secret = sync.OnceValue(func() *regexp.Regexp {
 		`|(?:^|[?&;\s])[\w.-]*(?:password|passwd|pwd|secret|token|signature|\bsig|(?:access|account|api|secret|private)[_-]?key)\s*=\s*([^&;\s]+)`)
 })
 
-// Secrets returns the passwords and tokens that are written in a location.
-func Secrets(location string) (secrets []string) {
+// secretsIn returns the passwords and tokens that are written in a location.
+func secretsIn(location string) (secrets []string) {
 	if unescaped, err := url.PathUnescape(location); err == nil && unescaped != location {
-		secrets = Secrets(unescaped)
+		secrets = secretsIn(unescaped)
 	}
 	for _, match := range secret().FindAllStringSubmatch(location, -1) {
 		secrets = append(secrets, strings.Join(match[1:], ""))
@@ -49,11 +49,35 @@ func Secrets(location string) (secrets []string) {
 
 // CheckLocation refuses a location that has a secret written in it, without repeating it.
 func CheckLocation(location string) error {
-	for _, found := range Secrets(location) {
+	for _, found := range secretsIn(location) {
 		if variable().ReplaceAllString(found, "") != "" {
 			return errors.New("the location contains a password or other secret, which would be recorded: " +
 				"remove it, put it in an environment variable, and name that with via: NAME")
 		}
 	}
 	return nil
+}
+
+// Login is a server's location and password, as the environment has them now.
+type Login struct{ Location, Password string }
+
+// LoginTo expands a location. via names the variable that holds the password, or is "".
+func LoginTo(location, via string) (Login, error) {
+	location, err := Expand(location)
+	password, set := os.LookupEnv(via)
+	if err == nil && via != "" && !set {
+		err = fmt.Errorf("via names the environment variable %s, which is not set", via)
+	}
+	return Login{location, password}, err
+}
+
+// Redact hides the login's secrets, as written and as escaped in a URL, from a message.
+func (l Login) Redact(message string) string {
+	for _, secret := range append(secretsIn(l.Location), l.Password) {
+		if secret != "" {
+			escaped := url.UserPassword("", secret).String()[1:]
+			message = strings.NewReplacer(escaped, "***", secret, "***").Replace(message)
+		}
+	}
+	return message
 }

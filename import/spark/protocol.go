@@ -106,12 +106,7 @@ func (s *Session) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	text := status.Convert(err).Message()
-	for _, secret := range s.secrets {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, "***")
-		}
-	}
+	text := s.login.Redact(status.Convert(err).Message())
 	text, _, _ = strings.Cut(strings.TrimSpace(text), "\n")
 	switch status.Code(err) {
 	case codes.Unavailable:

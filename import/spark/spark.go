@@ -14,7 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -49,29 +48,24 @@ const settings = `operation { set {
 // Session is one statement's session on a cluster.
 type Session struct {
 	*endpoint
-	conn    *grpc.ClientConn
-	id      string
-	secrets []string
+	conn  *grpc.ClientConn
+	id    string
+	login source.Login
 }
 
 // Open starts a session. via names the environment variable that holds a token, or is "".
 func Open(ctx context.Context, location, via string) (*Session, error) {
-	location, err := source.Expand(location)
+	login, err := source.LoginTo(location, via)
 	if err != nil {
 		return nil, err
 	}
-	token := os.Getenv(via)
-	if via != "" && token == "" {
-		return nil, fmt.Errorf("via names the environment variable %s, which is not set", via)
-	}
-	s := &Session{id: uuid.NewString()}
-	if s.endpoint, err = parseLocation(location); err != nil {
+	s := &Session{id: uuid.NewString(), login: login}
+	if s.endpoint, err = parseLocation(login.Location); err != nil {
 		return nil, err
 	}
-	if s.token = cmp.Or(token, s.token); s.token != "" {
+	if s.token = cmp.Or(login.Password, s.token); s.token != "" {
 		s.headers.Set("authorization", "Bearer "+s.token)
 	}
-	s.secrets = append(source.Secrets(location), s.token)
 	s.conn, err = grpc.NewClient("passthrough:///"+s.address(),
 		grpc.WithTransportCredentials(s.transport()),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.DefaultConfig, MinConnectTimeout: connectTimeout}),

@@ -24,7 +24,7 @@ type keySet struct {
 	spellings map[string]struct{}
 }
 
-func newKeySet(columns []origin, key []column.Field, keys column.Batch) (*keySet, error) {
+func newKeySet(columns []decoder, key []column.Field, keys column.Batch) (*keySet, error) {
 	set := &keySet{spellings: make(map[string]struct{}, keys.Rows)}
 	fields, room := selection{columns: columns}.fields(), maxCondition
 	var conditions []string
@@ -48,16 +48,16 @@ func newKeySet(columns []origin, key []column.Field, keys column.Batch) (*keySet
 }
 
 // isAnyOf returns a condition that every row with one of the values meets, or "".
-func (o origin) isAnyOf(values arrow.Array) string {
+func (d decoder) isAnyOf(values arrow.Array) string {
 	if values.Len() == 0 {
 		return "1 = 0"
 	}
-	if o.literal == nil || values.NullN() > 0 {
+	if d.literal == nil || values.NullN() > 0 {
 		return ""
 	}
 	literals, seen := make([]string, 0, values.Len()), make(map[string]bool, values.Len())
 	for row := range values.Len() {
-		literal, ok := o.literal(keyText(o.Type, values, row))
+		literal, ok := d.literal(keyText(d.Type, values, row))
 		if !ok {
 			return ""
 		}
@@ -65,9 +65,9 @@ func (o origin) isAnyOf(values arrow.Array) string {
 			literals, seen[literal] = append(literals, literal), true
 		}
 	}
-	condition := o.expr + " IN (" + strings.Join(literals, ",") + ")"
-	if o.orElse != "" {
-		return "(" + condition + " OR " + o.orElse + ")"
+	condition := d.expr + " IN (" + strings.Join(literals, ",") + ")"
+	if d.orElse != "" {
+		return "(" + condition + " OR " + d.orElse + ")"
 	}
 	return condition
 }

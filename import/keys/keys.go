@@ -1,8 +1,13 @@
 // Package keys applies what compares rows with each other: key, UNIQUE, retain
-// and history. Rows are written first and judged afterwards, by queries over the
-// draft's own files, and the losers are deleted by position. So the engine can
-// spill, no set of keys is kept on the Go heap, and a first load with no repeats
-// pays only for one look at its key columns.
+// and history.
+//
+//	result, err := (&keys.Table{Recipe: r, Draft: draft, …}).Settle(ctx)
+//
+// Rows are written first and judged afterwards, from the draft's own files, and the
+// losers are deleted by position. No set of keys is kept in memory: a scan (scan.go)
+// deals them into buckets on disk (spool.go), where equal ones meet. So a load with
+// no repeats pays only for one look at its key columns. Work that needs whole rows
+// is SQL (sql.go), which spills.
 package keys
 
 import (
@@ -46,7 +51,7 @@ type Table struct {
 	Threads int
 	TempDir func() string
 
-	FromDatabase bool
+	FromDatabase bool // so a reject's raw text is JSON
 	Redeclared   bool // held rows may not break a new UNIQUE
 	Reranked     bool // nor lose their keys under a new key or cursor
 	Rekeyed      bool
@@ -129,8 +134,10 @@ func (t *Table) registerRanks() {
 	t.ranks, t.releases = from, append(t.releases, release)
 }
 
-// settled reports whether all of table's rows were judged by an earlier import.
-func (t *Table) settled(table *lake.Table) bool { return !t.Redeclared && table.Written().Rows() == 0 }
+// isSettled reports whether all of table's rows were judged by an earlier import.
+func (t *Table) isSettled(table *lake.Table) bool {
+	return !t.Redeclared && table.Written().Rows() == 0
+}
 
 // fields returns the query's columns of these names.
 func (t *Table) fields(names []string) []column.Field {
@@ -139,4 +146,12 @@ func (t *Table) fields(names []string) []column.Field {
 		fields[i] = t.Columns[column.Index(t.Columns, name)]
 	}
 	return fields
+}
+
+// cursor returns the cursor's column, if there is one.
+func (t *Table) cursor() []string {
+	if t.Recipe.Cursor == "" {
+		return nil
+	}
+	return []string{t.Recipe.Cursor}
 }

@@ -3,15 +3,11 @@ package importer
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"landfall/import/plan"
 	"landfall/import/recipe"
 	"landfall/lake"
-	"landfall/lake/publish"
 	"landfall/parser"
 	"landfall/record"
 )
@@ -183,64 +179,4 @@ func (g *group) land(ctx context.Context) ([]Outcome, error) {
 		outcomes[i] = l.outcome
 	}
 	return outcomes, nil
-}
-
-func (g *group) commit(ctx context.Context) error {
-	if len(g.landings) == 0 {
-		return nil
-	}
-	save := withCatalog(func(tx *record.Tx, c *catalog) error {
-		for _, l := range g.landings {
-			if err := l.save(tx, c); err != nil {
-				return l.blame(err)
-			}
-		}
-		return nil
-	})
-	var drafts []*lake.Draft
-	for _, l := range g.landings {
-		if l.plan.Mode != plan.Unchanged {
-			drafts = append(drafts, l.landed.drafts()...)
-		}
-	}
-	if len(drafts) == 0 {
-		return g.Lake.Record().UpdateLightly(ctx, save)
-	}
-	return g.Lake.Commit(ctx, drafts, save)
-}
-
-// recordFailure lists the attempts as failed. If even that cannot be written,
-// those that had begun are shown as failed once the lease is gone.
-func (g *group) recordFailure(ctx context.Context, attempted []*landing, culprit *landing, cause error) {
-	message := cause.Error()
-	if ctx.Err() != nil {
-		message = "the import was interrupted, and changed nothing"
-		brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), 500*time.Millisecond)
-		defer cancel()
-		ctx = brief
-	}
-	_ = g.Lake.Record().UpdateLightly(ctx, func(tx *record.Tx) error {
-		for _, l := range attempted {
-			failed := l.failure(message)
-			if culprit != nil && l != culprit {
-				failed.Error = fmt.Sprintf("not committed, because %s failed", display(culprit.name))
-			}
-			if err := tx.EndImport(&failed); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// tidy follows a commit, which its failure cannot undo. Files are deleted only
-// once no published snapshot needs them.
-func (im *Importer) tidy(ctx context.Context) error {
-	if err := publish.CatchUp(ctx, im.Lake); err != nil {
-		return fmt.Errorf("the change is committed but not yet published, which the next command will try again: %w", err)
-	}
-	if _, err := im.Lake.Sweep(ctx, lake.Grace); err != nil && ctx.Err() == nil {
-		im.newJob().notice(fmt.Sprintf("the change is committed, but unused files could not be deleted: %v", err))
-	}
-	return nil
 }

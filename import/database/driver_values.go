@@ -1,33 +1,17 @@
 package database
 
 import (
-	"context"
 	"database/sql/driver"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"math"
-	"net"
 	"strconv"
 	"unicode/utf8"
 
 	"landfall/import/convert"
 	"landfall/lake/column"
 )
-
-const passwordHint = "; put the password in an environment variable, and name that with via"
-
-// networkCause returns why a server could not be reached, without its address.
-func networkCause(err error) error {
-	if errors.Is(err, context.DeadlineExceeded) {
-		return errors.New("it did not answer in time")
-	}
-	if failed, ok := errors.AsType[*net.OpError](err); ok {
-		return failed.Err
-	}
-	return err
-}
 
 // fillFrom appends the rows of a database/sql driver.
 func fillFrom(rows driver.Rows, to *filler) error {
@@ -58,13 +42,13 @@ func fillFrom(rows driver.Rows, to *filler) error {
 	}
 }
 
-// valueOrigin reads a column that put appends as wire.
-func valueOrigin(expr string, t column.Type, wire column.Kind, put func(*convert.Sink, driver.Value)) origin {
-	return origin{Field: column.Field{Type: t}, expr: expr, wire: wire.Type(), fromValue: put}
+// valueDecoder reads a column that put appends as wire.
+func valueDecoder(expr string, t column.Type, wire column.Kind, put func(*convert.Sink, driver.Value)) decoder {
+	return decoder{Field: column.Field{Type: t}, expr: expr, wire: wire.Type(), fromValue: put}
 }
 
-func valueMeasure(format, ref string) origin {
-	return valueOrigin(fmt.Sprintf(format, ref), column.Int64.Type(), column.Int64, putInteger)
+func valueMeasure(format, ref string) decoder {
+	return valueDecoder(fmt.Sprintf(format, ref), column.Int64.Type(), column.Int64, putInteger)
 }
 
 // appendSpelling appends a value as text that loses nothing.

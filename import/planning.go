@@ -11,35 +11,9 @@ import (
 	"landfall/import/plan"
 	"landfall/import/recipe"
 	"landfall/import/source"
-	"landfall/lake"
 	"landfall/lake/column"
-	"landfall/parser"
 	"landfall/record"
 )
-
-// Explanation is what an import would do to one table.
-type Explanation struct {
-	Table, Mode, Reason               string
-	NewFiles, ChangedFiles, GoneFiles int
-}
-
-// Explain plans an import, and changes nothing.
-func (im *Importer) Explain(ctx context.Context, names []parser.TableName) (explanations []Explanation, err error) {
-	err = im.withGroup(ctx, named(ctx, names), func(g *group) error {
-		for _, l := range g.landings {
-			if err := l.makePlan(ctx); err != nil {
-				return l.blame(err)
-			}
-			p := l.plan
-			if l.outcome.Version = l.stored.Version; p.Mode != plan.Unchanged {
-				l.outcome.Version++
-			}
-			explanations = append(explanations, Explanation{l.name.Name, string(p.Mode), p.Reason, p.New, p.Changed, p.Gone})
-		}
-		return nil
-	})
-	return explanations, err
-}
 
 // makePlan lists the source and asks the planner.
 func (l *landing) makePlan(ctx context.Context) error {
@@ -139,7 +113,7 @@ func (l *landing) distrust() string {
 		return "the declaration has changed"
 	case l.stored.Suspect:
 		return "the last VERIFY failed"
-	case l.base.RowsBySource()[lake.UnknownSource] > 0:
+	case changedByOthers(l.base):
 		return "another program has changed its files"
 	case l.stored.SourceID != next.SourceID:
 		return "its source has new settings"
