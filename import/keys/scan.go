@@ -66,8 +66,9 @@ func (t *Table) scan(ctx context.Context, s scan, newVisitor func(worker int) fu
 // A rowGroup is one worker's share of a file.
 type rowGroup struct {
 	block
-	part format.Part
-	want format.Want
+	part     format.Part
+	want     format.Want
+	fileRows int64
 }
 
 func (g *rowGroup) each(columns int, visit func(*block) error) error {
@@ -78,6 +79,8 @@ func (g *rowGroup) each(columns int, visit func(*block) error) error {
 		}
 		if err == nil && len(slices.Concat(chunk.Failures...)) > 0 {
 			err = errors.New("it has values that its columns cannot hold")
+		} else if err == nil && chunk.Lines[len(chunk.Lines)-1] > g.fileRows {
+			err = errors.New("it has more rows than the catalog counts")
 		}
 		if err != nil {
 			return unreadable(g.file, err)
@@ -123,7 +126,7 @@ func (q *groupQueue) next(g *rowGroup) (more bool, err error) {
 		}
 		part, err := q.reading.Next(g.part)
 		if err == nil {
-			g.file, g.fileIndex, g.part, g.want = file, q.at, part, q.want
+			g.file, g.fileIndex, g.part, g.want, g.fileRows = file, q.at, part, q.want, q.table.Files[q.at].Rows()
 			return true, nil
 		} else if !errors.Is(err, io.EOF) {
 			return false, unreadable(file, err)
