@@ -95,10 +95,7 @@ func castSpelling(from column.Type, appendValue func([]byte, column.Type, arrow.
 }
 
 func castThroughText(from, to column.Type) castFunc {
-	converter := NewConverter(Declared(to))
-	if hasDate(to.Kind) { // typed sources have no option for it
-		converter.reasons[unreadable] = fmt.Sprintf("it is not a %s; strptime in the query can read its spelling", noun(to.Kind))
-	}
+	converter := NewPlainConverter(to)
 	var cells cell.Cells
 	var splitter cell.Splitter
 	return func(to *Sink, values arrow.Array) {

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
+	"strings"
 
 	"landfall/import/convert/cell"
 	"landfall/import/convert/jsonscan"
@@ -42,6 +43,19 @@ func NewConverter(target Target) *Converter {
 	c := &Converter{target: target, kernel: kernelFor(target)}
 	for _, part := range target.Parts {
 		c.parts = append(c.parts, NewConverter(part))
+	}
+	return c
+}
+
+// NewPlainConverter returns a converter to t for a source whose reader has no options
+// for spellings, so that its failures name none.
+func NewPlainConverter(t column.Type) *Converter {
+	c := NewConverter(Declared(t))
+	for lost := range lossCount {
+		if lost >= ambiguousMarks || lost == unreadable && hasDate(t.Kind) {
+			why, _, _ := strings.Cut(lost.reason(t), ";")
+			c.reasons[lost] = why + "; convert it in the query, as with strptime or replace"
+		}
 	}
 	return c
 }

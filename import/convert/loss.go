@@ -20,7 +20,7 @@ const (
 	identifier
 	hasTime
 	noSuchDate
-	ambiguousMarks
+	ambiguousMarks // from here on, an option settles them
 	ambiguousPoint
 	maybeAddress
 	otherMarks

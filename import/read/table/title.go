@@ -62,7 +62,8 @@ func (h *head) findHeader(o *format.Options) (top, doubt int) {
 			}
 		case underNotes:
 			return top, 0
-		case c.afterGap && c.overFigures && c.isNote(h.rows[0]), top == 1 && h.isProse(h.rows[0]):
+		case c.isSetApart(top) && (c.overFigures && (h.isSpaced(h.rows[top-1]) || c.isNote(h.rows[0])) || h.isLabel(h.rows[top-1])),
+			top == 1 && h.isProse(h.rows[0]):
 			doubt = cmp.Or(doubt, top)
 		}
 	}
@@ -73,7 +74,12 @@ func (h *head) findHeader(o *format.Options) (top, doubt int) {
 func (h *head) mayBeNote(i int) bool {
 	r, last := h.rows[i], h.rows[len(h.rows)-1]
 	return r.Width == 1 && bytes.ContainsRune(h.trimmed(r, 0), ' ') || r.Width != last.Width || r.Width != h.rows[i+1].Width ||
-		h.filled(r) < int(r.Width) || h.isProse(r) || h.isLabel(r) || h.hasFigure(r) || h.isCutUp(r)
+		h.filled(r) < int(r.Width) || h.isProse(r) || h.isLabel(r) || h.hasFigure(r) || h.isCutUp(r) || i == 0 && h.isSetApart(1)
+}
+
+// isSetApart reports whether a row follows a blank line, which the next does not.
+func (h *head) isSetApart(i int) bool {
+	return i+1 < len(h.rows) && h.rows[i].Line > h.rows[i-1].Line+1 && h.rows[i+1].Line == h.rows[i].Line+1
 }
 
 // isHeader reports whether a row names its columns, and most rows below fit it.
@@ -150,6 +156,11 @@ func (b *Block) isProse(r Record) bool {
 	})
 }
 
+// isSpaced reports whether a space after a record's first separator was dropped, which hides prose.
+func (b *Block) isSpaced(r Record) bool {
+	return r.Width > 1 && b.cells(r)[1].From > r.Raw.From && b.Data[b.cells(r)[1].From-1] == ' '
+}
+
 // isLabel reports whether a record starts like "Exported:".
 func (b *Block) isLabel(r Record) bool { return bytes.HasSuffix(b.trimmed(r, 0), []byte(":")) }
 
@@ -170,8 +181,7 @@ type candidate struct {
 // all of which fit it. As a first line, that one could not be data, though it
 // could name one column of values such as "Smith, John".
 func (c candidate) isOnlyNote() bool {
-	spaced := c.Data[c.cells(c.header)[1].From-1] == ' '
-	return c.rows[1] == c.header && len(c.rows) > 3 && !spaced && !slices.ContainsFunc(c.rows[2:], func(r Record) bool { return !c.fits(r, c.header) })
+	return c.rows[1] == c.header && len(c.rows) > 3 && !c.isSpaced(c.header) && !slices.ContainsFunc(c.rows[2:], func(r Record) bool { return !c.fits(r, c.header) })
 }
 
 // namesTooFew reports whether a record, which has only a first cell, is more like a title than a header.
