@@ -1,8 +1,6 @@
 // Package keys applies what compares rows with each other: key, UNIQUE, retain
 // and history.
 //
-//	result, err := (&keys.Table{Recipe: r, Draft: draft, …}).Settle(ctx)
-//
 // Rows are written first and judged afterwards, from the draft's own files, and the
 // losers are deleted by position. No set of keys is kept in memory: a scan (scan.go)
 // deals them into buckets on disk (spool.go), where equal ones meet. So a load with
@@ -58,9 +56,10 @@ type Table struct {
 	HadHistory   bool // Base ends with the columns of history
 
 	// Set by connect.
-	db       *engine.DB
-	conn     *engine.Conn
-	ranks    string // a relation of each source, its rank in source order, and a place shared by those with one path
+	db    *engine.DB
+	conn  *engine.Conn
+	ranks string // a relation of each source, its rank in source order, and a place shared by those with one path
+
 	releases []func()
 	result   Result
 }
