@@ -5,24 +5,36 @@ import (
 	"slices"
 	"strings"
 
-	"landfall/import/read"
 	"landfall/import/shape"
 	"landfall/import/source"
-	"landfall/lake/column"
 	"landfall/lake/engine"
 	"landfall/parser"
 )
 
 // Bound is a statement whose readers are open, for as long as it is.
 type Bound struct {
-	SQL  string
+	sql  string
 	Conn *engine.Conn // to run a probe on; nil for a plain query
 
 	original func(offset int) int
+	guessing *strictReader // if its types have yet to be checked
 	undo     cleanups
 }
 
-// Original turns an offset in SQL into one in the user's text, or -1.
+// Run gives use the SQL for the engine. If that fails on a type that was guessed,
+// which happens before any row is given, it settles the types and tries again.
+func (b *Bound) Run(ctx context.Context, use func(sql string) error) error {
+	err := use(b.sql)
+	if err == nil || b.guessing == nil || b.guessing.readAll.Load() || ctx.Err() != nil {
+		return err
+	}
+	if err := b.guessing.settle(ctx); err != nil {
+		return err
+	}
+	return use(b.sql)
+}
+
+// Original turns an offset in the engine's SQL into one in the user's text, or -1.
 func (b *Bound) Original(offset int) int {
 	if b.original == nil || offset < 0 {
 		return offset
@@ -35,7 +47,7 @@ func (b *Bound) Close() { b.undo.run() }
 
 // Bind readies a plain query, whose readers see the current directory.
 func (im *Importer) Bind(ctx context.Context, db *engine.DB, sql string) (*Bound, error) {
-	b, q := &Bound{SQL: sql}, &query{text: sql}
+	b, q := &Bound{sql: sql}, &query{text: sql}
 	if err := q.findReaders(); err != nil || len(q.calls) == 0 {
 		return b, err
 	}
@@ -51,7 +63,7 @@ func (im *Importer) Bind(ctx context.Context, db *engine.DB, sql string) (*Bound
 }
 
 // bindReaders settles types before the query runs, since rows that have been
-// shown cannot be taken back as an import's can.
+// shown cannot be taken back as an import's can. Only a summary can run on a guess.
 func (b *Bound) bindReaders(ctx context.Context, j *job, db *engine.DB, q *query, shaped bool) error {
 	if err := q.list(ctx, j); err != nil {
 		return err
@@ -68,68 +80,20 @@ func (b *Bound) bindReaders(ctx context.Context, j *job, db *engine.DB, q *query
 		if err != nil {
 			return err
 		}
-		r := &strictReader{scan: scan, files: scan.Files}
-		var used []int
-		for at, f := range scan.Columns() {
-			if !shaped || q.shape.UsesUnnamed || slices.Contains(names, strings.ToLower(f.Name)) {
-				used = append(used, at)
-			}
-		}
-		if err := scan.Settle(ctx, used); err != nil {
+		r := &strictReader{scan: scan, uses: func(name string) bool {
+			return !shaped || q.shape.UsesUnnamed || slices.Contains(names, strings.ToLower(name))
+		}}
+		if r.guessed = q.shape.Summarises && !q.shape.UsesUnnamed; r.guessed {
+			b.guessing = r
+		} else if err := r.settle(ctx); err != nil {
 			return err
 		}
+		// A probe gives what its recipe would, and a plain query the first rows for a LIMIT.
+		ordered := !shaped || q.shape.RowWise || q.shape.OrderMatters && (q.source != nil || !q.shape.Summarises)
 		var release func()
-		from[i], release = db.Register(r, engine.Scan{Ordered: !shaped || q.shape.RowWise || q.source != nil && q.shape.OrderMatters})
+		from[i], release = db.Register(r, engine.Scan{Ordered: ordered})
 		b.undo.add(release)
 	}
-	b.SQL, b.original = shape.Rewrite(q.text, q.calls, from)
+	b.sql, b.original = shape.Rewrite(q.text, q.calls, from)
 	return nil
 }
-
-// A strictReader shows files to a query that has no rejects: a bad row is an error.
-type strictReader struct {
-	scan  *read.Scan
-	files []source.File
-}
-
-func (r *strictReader) Columns() []column.Field { return r.scan.Columns() }
-
-func (r *strictReader) Start(ctx context.Context, projection []int) (engine.Pass, error) {
-	pass, err := r.scan.Start(ctx, projection)
-	return &strictPass{pass, r.files}, err
-}
-
-type strictPass struct {
-	pass  *read.Pass
-	files []source.File
-}
-
-func (p *strictPass) Close() error {
-	if p.pass != nil {
-		p.pass.Close()
-	}
-	return nil
-}
-
-func (p *strictPass) Cursor() engine.Cursor {
-	cursor := p.pass.Cursor()
-	return nextFunc(func() (column.Batch, error) {
-		batch, err := cursor.Next()
-		if err != nil {
-			return column.Batch{}, err
-		}
-		return strictly(batch, p.files[batch.File].Path)
-	})
-}
-
-func strictly(batch *read.Batch, file string) (column.Batch, error) {
-	if len(batch.Problems) > 0 {
-		return column.Batch{}, &read.Error{File: file, Problem: batch.Problems[0]}
-	}
-	return batch.Batch, nil
-}
-
-// nextFunc is an engine.Cursor.
-type nextFunc func() (column.Batch, error)
-
-func (f nextFunc) Next() (column.Batch, error) { return f() }

@@ -83,7 +83,7 @@ func (b *Bound) bindResult(ctx context.Context, db *engine.DB, q *query) error {
 	}
 	from, release := db.Register(result, engine.Scan{Ordered: true})
 	b.undo.add(release)
-	b.SQL, b.original = "FROM "+from, func(int) int { return -1 }
+	b.sql, b.original = "FROM "+from, func(int) int { return -1 }
 	return nil
 }
 

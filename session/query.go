@@ -57,7 +57,7 @@ func (s *Session) query(ctx context.Context, sql string, use consumer) error {
 		return err
 	}
 	defer bound.Close()
-	if err := use(ctx, s.conn, bound.SQL); err != nil {
+	if err := bound.Run(ctx, func(sql string) error { return use(ctx, s.conn, sql) }); err != nil {
 		return moved(s.reword(ctx, err), bound.Original)
 	}
 	s.temps.note(sql, code, s.dataset)
@@ -75,7 +75,7 @@ func (s *Session) redefine(ctx context.Context, reached []*definition, code word
 		bound, err := s.importer.Bind(ctx, s.db, d.again)
 		if err == nil {
 			scope.releases = append(scope.releases, bound.Close)
-			err = s.conn.Exec(ctx, bound.SQL)
+			err = bound.Run(ctx, func(sql string) error { return s.conn.Exec(ctx, sql) })
 		}
 		if err != nil {
 			return withoutPlace(s.reword(ctx, err))
@@ -90,7 +90,8 @@ func (s *Session) probe(ctx context.Context, probe *parser.Probe, use consumer) 
 	bound, err := s.importer.Probe(ctx, s.dataset, probe)
 	if err == nil {
 		defer bound.Close()
-		err = moved(placed(use(ctx, bound.Conn, bound.SQL)), bound.Original)
+		err = bound.Run(ctx, func(sql string) error { return use(ctx, bound.Conn, sql) })
+		err = moved(placed(err), bound.Original)
 	}
 	return moved(err, func(offset int) int { return probe.QueryOffset + offset })
 }

@@ -12,6 +12,7 @@ type function struct {
 	aggregate bool     // it combines rows
 	volatile  bool     // the same arguments may give another value
 	refused   bool     // it is a macro that does what a recipe may not
+	macro     bool     // so what it combines may be rows of its own making
 	unknown   bool     // DuckDB has no such function
 	bodies    []string // of macros, until they have been judged
 }
@@ -74,7 +75,7 @@ func (a *analysis) fetchFunctions() error {
 		f.aggregate = f.aggregate || kind == "aggregate" || kind == "window"
 		f.volatile = f.volatile || volatile
 		if kind == "macro" {
-			f.bodies = append(f.bodies, body)
+			f.macro, f.bodies = true, append(f.bodies, body)
 		}
 	}
 	return nil

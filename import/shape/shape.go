@@ -37,6 +37,7 @@ type Shape struct {
 	OrderMatters bool     `json:",omitempty"` // rows that arrive in another order may give another result
 	Summed       []string `json:",omitempty"` // the columns that it adds up; "" for any other expression
 	UsesUnnamed  bool     `json:",omitempty"` // it may use columns that it does not name
+	Summarises   bool     `json:"-"`          // it aggregates its one reader, so it gives no row before it has read all
 
 	// What the methods answer from; exported only to be stored.
 	Routes    []route   `json:",omitempty"`
@@ -134,11 +135,19 @@ func (a *analysis) judge(sql string, readers int) (Shape, error) {
 	case found.samples:
 		s.Why = "it takes a sample"
 	default:
-		s.Selection = plainSelection(query)
+		s.Selection, s.Summarises = plainSelection(query), a.summarises(query)
 		err = a.trace(statement, &s)
 	}
 	s.RowWise = s.Why == ""
 	return s, err
+}
+
+func (a *analysis) summarises(query *node) bool {
+	_, direct := query.get("from_table").reader()
+	if query.kind() != "SELECT_NODE" || !direct || query.contains(func(n *node) bool { return n.class() == "SUBQUERY" }) {
+		return false
+	}
+	return query.get("select_list").contains(func(n *node) bool { return a.called(n).aggregate && !a.called(n).macro })
 }
 
 // usesUnnamed reports whether a query has a *, goes by position, matches columns

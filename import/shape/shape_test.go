@@ -458,3 +458,17 @@ func TestABareStarNeedsNoEngineAndHasTheEnginesShape(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnAggregateOfTheReaderSummarises(t *testing.T) {
+	f := setUp(t)
+	for query, want := range map[string]bool{
+		"SELECT count(*) FROM @": true, "SELECT k, 1 + sum(id) FROM @ WHERE id > 2 GROUP BY ALL ORDER BY 2 LIMIT 3": true,
+		"SELECT id FROM @ LIMIT 3": false, "SELECT sum(id) OVER (ROWS UNBOUNDED PRECEDING) FROM @": false,
+		"SELECT (SELECT max(rate) FROM rates) FROM @": false, "SELECT count(*) FROM (FROM @ LIMIT 3)": false,
+		"SELECT 1 UNION ALL SELECT count(*) FROM @": false, "SELECT list_sum(tags) FROM @": false,
+	} {
+		if s, err := f.try(query); err != nil || s.Summarises != want {
+			t.Errorf("%s: got %v, %v", query, s.Summarises, err)
+		}
+	}
+}
