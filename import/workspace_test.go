@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	importer "landfall/import"
-	"landfall/import/convert"
 	"landfall/lake"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 	"landfall/lake/engine"
 	"landfall/parser"
 	"landfall/record"
@@ -116,7 +116,7 @@ func spellRow(columns []column.Field, batch column.Batch, row int) string {
 		if batch.Columns[i].IsNull(row) {
 			continue
 		}
-		text := convert.Text(c.Type, batch.Columns[i], row)
+		text := spell.Text(c.Type, batch.Columns[i], row)
 		if c.Type.Kind.IsNumber() && strings.Contains(text, ".") {
 			text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
 		}

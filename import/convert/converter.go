@@ -14,6 +14,7 @@ import (
 	"landfall/import/convert/cell"
 	"landfall/import/convert/jsonscan"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 )
 
 // Converter turns cells into values of one target. A kernel converts the usual
@@ -191,7 +192,7 @@ func (c *Converter) convertBytes(cells *cell.Cells, b *column.Buffer) {
 			c.fail(b.Rows, text, unreadable)
 			b.AppendNull()
 		case !isSource && form <= cell.String:
-			b.Data = jsonscan.AppendString(b.Data, text)
+			b.Data = spell.JSONString(b.Data, text)
 			b.EndValue()
 		case form >= cell.Object:
 			b.Data = jsonscan.AppendCompact(b.Data, text)

@@ -12,6 +12,7 @@ import (
 
 	"landfall/import/convert/cell"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 	"landfall/spec/seed"
 )
 
@@ -38,7 +39,7 @@ func converted(c *Converter, cells *cell.Cells) []string {
 	values, texts := b.Array(), make([]string, cells.Len())
 	for row := range texts {
 		if texts[row] = "NULL"; values.IsValid(row) {
-			texts[row] = Text(b.Type, values, row)
+			texts[row] = spell.Text(b.Type, values, row)
 		}
 	}
 	for _, f := range failures {

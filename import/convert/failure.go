@@ -16,8 +16,8 @@ type Failure struct {
 	Value, Reason string
 }
 
-// within returns the failure of a part as that of the whole value around it.
-func (f Failure) within(whole string) Failure {
+// Within returns the failure of a part as that of the whole value around it.
+func (f Failure) Within(whole string) Failure {
 	const lead = "it holds "
 	if f.Value != whole && !strings.HasPrefix(f.Reason, lead) {
 		f.Reason = fmt.Sprintf("%s%.60q, and %s", lead, f.Value, f.Reason)

@@ -35,7 +35,7 @@ func (c *Converter) convertNested(cells *cell.Cells, b *column.Buffer) {
 	}
 	c.failures = Void(c.failures, b)
 	for i, f := range c.failures {
-		c.failures[i] = f.within(string(cells.Text(f.Row - first)))
+		c.failures[i] = f.Within(string(cells.Text(f.Row - first)))
 	}
 }
 

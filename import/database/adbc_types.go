@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cast"
 	"landfall/lake/column"
 )
 
@@ -51,7 +51,7 @@ func arrowType(from arrow.DataType) (column.Type, error) {
 		if t.GetScale() < 0 || t.GetScale() > t.GetPrecision() {
 			return column.Varchar.Type(), nil
 		}
-		return convert.StoredDecimal(int(t.GetPrecision()), int(t.GetScale())), nil
+		return cast.StoredDecimal(int(t.GetPrecision()), int(t.GetScale())), nil
 	case *arrow.TimestampType:
 		if t.TimeZone != "" {
 			return column.TimestampTZ.Type(), nil
@@ -130,7 +130,7 @@ func fillFromRecord(record arrow.RecordBatch, to *filler) error {
 	return nil
 }
 
-func appendArrow(to *convert.Sink, values arrow.Array, from, end int) {
+func appendArrow(to *cast.Sink, values arrow.Array, from, end int) {
 	if extension, ok := values.(array.ExtensionArray); ok {
 		values = extension.Storage()
 	}
@@ -149,7 +149,7 @@ func appendArrow(to *convert.Sink, values arrow.Array, from, end int) {
 	}
 }
 
-func appendArrowValue(to *convert.Sink, values arrow.Array, row int) {
+func appendArrowValue(to *cast.Sink, values arrow.Array, row int) {
 	switch v := values.(type) {
 	case *array.Dictionary:
 		appendArrow(to, v.Dictionary(), v.GetValueIndex(row), v.GetValueIndex(row)+1)
@@ -184,7 +184,7 @@ func unitOf(values arrow.Array) time.Duration {
 	return values.DataType().(arrow.TemporalWithUnit).TimeUnit().Multiplier()
 }
 
-func appendUnscaled(to *convert.Sink, n *big.Int, values arrow.Array) {
+func appendUnscaled(to *cast.Sink, n *big.Int, values arrow.Array) {
 	if to.Type.Kind == column.Decimal {
 		column.Append(to.Buffer, decimal128.FromBigInt(n))
 		return
@@ -194,12 +194,12 @@ func appendUnscaled(to *convert.Sink, n *big.Int, values arrow.Array) {
 	to.AppendString(exact.FloatString(scale))
 }
 
-func appendArrowParts(to *convert.Sink, values arrow.Array, parts []arrow.Array, row int) {
+func appendArrowParts(to *cast.Sink, values arrow.Array, parts []arrow.Array, row int) {
 	from, end := int64(row), int64(row+1)
 	if list, ok := values.(array.ListLike); ok {
 		from, end = list.ValueOffsets(row)
 	}
-	var inner convert.Sink
+	var inner cast.Sink
 	for i, part := range parts {
 		inner.Buffer = to.Children[i]
 		appendArrow(&inner, part, int(from), int(end))

@@ -8,8 +8,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cast"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 )
 
 func TestArrowTypesThatOtherDriversSend(t *testing.T) {
@@ -36,11 +37,11 @@ func TestArrowTypesThatOtherDriversSend(t *testing.T) {
 		f.must(err)
 		to, err := arrowType(c.from)
 		f.must(err)
-		sink := convert.Sink{Buffer: column.NewBuffer(to)}
+		sink := cast.Sink{Buffer: column.NewBuffer(to)}
 		appendArrow(&sink, values, 0, values.Len())
 		got := to.String() + ":"
 		for row := range sink.Rows {
-			got += " " + convert.Text(to, sink.Array(), row)
+			got += " " + spell.Text(to, sink.Array(), row)
 		}
 		if got += strings.Repeat(" refused", len(sink.Failures)); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.from, got, c.want)

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"landfall/import/convert"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 	"landfall/spec/servers"
 )
 
@@ -104,7 +104,7 @@ func drain(rows *Rows, err error) (spelled []string, _ error) {
 		cells := make([][]string, batch.Rows)
 		for row := range cells {
 			for i, f := range rows.Columns() {
-				cells[row] = append(cells[row], convert.Text(f.Type, batch.Columns[i], row))
+				cells[row] = append(cells[row], spell.Text(f.Type, batch.Columns[i], row))
 			}
 		}
 		for _, p := range batch.Problems {

@@ -9,8 +9,9 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cast"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 )
 
 // fillFrom appends the rows of a database/sql driver.
@@ -43,7 +44,7 @@ func fillFrom(rows driver.Rows, to *filler) error {
 }
 
 // valueDecoder reads a column that put appends as wire.
-func valueDecoder(expr string, t column.Type, wire column.Kind, put func(*convert.Sink, driver.Value)) decoder {
+func valueDecoder(expr string, t column.Type, wire column.Kind, put func(*cast.Sink, driver.Value)) decoder {
 	return decoder{Field: column.Field{Type: t}, expr: expr, wire: wire.Type(), fromValue: put}
 }
 
@@ -68,19 +69,19 @@ func appendSpelling(dst []byte, value driver.Value) []byte {
 	return fmt.Append(dst, value)
 }
 
-func refuseValue(to *convert.Sink, value driver.Value, reason string) {
+func refuseValue(to *cast.Sink, value driver.Value, reason string) {
 	text := appendSpelling(nil, value)
 	if !utf8.Valid(text) {
 		blob := column.NewBuffer(column.Blob.Type())
 		blob.AppendBytes(text)
-		text = []byte(convert.Text(blob.Type, blob.Array(), 0))
+		text = []byte(spell.Text(blob.Type, blob.Array(), 0))
 	}
 	to.Refuse(string(text), reason)
 }
 
 const notANumber = "is not a number; declare the column as VARCHAR to keep it"
 
-func putInteger(to *convert.Sink, value driver.Value) {
+func putInteger(to *cast.Sink, value driver.Value) {
 	switch v := value.(type) {
 	case int64:
 		column.Append(to.Buffer, v)
@@ -95,7 +96,7 @@ func putInteger(to *convert.Sink, value driver.Value) {
 	}
 }
 
-func putDouble(to *convert.Sink, value driver.Value) {
+func putDouble(to *cast.Sink, value driver.Value) {
 	switch v := value.(type) {
 	case float64:
 		column.Append(to.Buffer, v)
@@ -112,12 +113,12 @@ func putDouble(to *convert.Sink, value driver.Value) {
 	}
 }
 
-func putBytes(to *convert.Sink, value driver.Value) {
+func putBytes(to *cast.Sink, value driver.Value) {
 	to.Data = appendSpelling(to.Data, value)
 	to.EndValue()
 }
 
-func putJSON(to *convert.Sink, value driver.Value) {
+func putJSON(to *cast.Sink, value driver.Value) {
 	if text := appendSpelling(nil, value); utf8.Valid(text) && json.Valid(text) {
 		to.AppendBytes(text)
 	} else {
@@ -125,7 +126,7 @@ func putJSON(to *convert.Sink, value driver.Value) {
 	}
 }
 
-func putText(to *convert.Sink, value driver.Value) {
+func putText(to *cast.Sink, value driver.Value) {
 	start := len(to.Data)
 	if to.Data = appendSpelling(to.Data, value); utf8.Valid(to.Data[start:]) {
 		to.EndValue()

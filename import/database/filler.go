@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cast"
 	"landfall/lake/column"
 )
 
@@ -19,7 +19,7 @@ const (
 
 // block is some decoded rows, in their wire types.
 type block struct {
-	sinks       []convert.Sink
+	sinks       []cast.Sink
 	rows, bytes int
 	recycled    chan struct{} // set if the filler waits for it to be read
 }
@@ -42,7 +42,7 @@ func (f *filler) begin() {
 	select {
 	case f.block = <-f.free:
 	default:
-		f.block = &block{sinks: make([]convert.Sink, len(f.columns))}
+		f.block = &block{sinks: make([]cast.Sink, len(f.columns))}
 		for i, d := range f.columns {
 			f.sinks[i].Buffer = column.NewBuffer(d.wire)
 		}

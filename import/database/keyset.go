@@ -6,8 +6,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"landfall/import/convert"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 )
 
 // maxCondition keeps a statement under MySQL's smallest usual packet limit, 16 MB.
@@ -41,7 +41,7 @@ func newKeySet(columns []decoder, key []column.Field, keys column.Batch) (*keySe
 	set.condition = strings.Join(conditions, " AND ")
 	var spelling []byte
 	for row := range keys.Rows {
-		spelling = convert.AppendRecord(spelling[:0], set.fields, keys.Columns, row)
+		spelling = spell.Record(spelling[:0], set.fields, keys.Columns, row)
 		set.spellings[string(spelling)] = struct{}{}
 	}
 	return set, nil
@@ -77,7 +77,7 @@ func keyText(t column.Type, values arrow.Array, row int) string {
 		offsets, data := column.Bytes(values)
 		return string(data[offsets[row]:offsets[row+1]])
 	}
-	return convert.Text(t, values, row)
+	return spell.Text(t, values, row)
 }
 
 // rowsIn returns the rows of a batch whose keys are in the set.
@@ -88,7 +88,7 @@ func (k *keySet) rowsIn(batch column.Batch) (rows []int) {
 	}
 	var spelling []byte
 	for row := range batch.Rows {
-		spelling = convert.AppendRecord(spelling[:0], k.fields, columns, row)
+		spelling = spell.Record(spelling[:0], k.fields, columns, row)
 		if _, ok := k.spellings[string(spelling)]; ok {
 			rows = append(rows, row)
 		}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cast"
 	"landfall/lake/column"
 )
 
@@ -110,7 +110,7 @@ func (c mysqlColumn) decoder(at slot, measured []int64) decoder {
 	return d
 }
 
-func putFloat(to *convert.Sink, value driver.Value) {
+func putFloat(to *cast.Sink, value driver.Value) {
 	if x, ok := value.(float32); ok {
 		column.Append(to.Buffer, x)
 	} else {
@@ -118,7 +118,7 @@ func putFloat(to *convert.Sink, value driver.Value) {
 	}
 }
 
-func putUnsigned(to *convert.Sink, value driver.Value) {
+func putUnsigned(to *cast.Sink, value driver.Value) {
 	var room [20]byte
 	if n, err := strconv.ParseUint(string(appendSpelling(room[:0], value)), 10, 64); err == nil {
 		column.Append(to.Buffer, n)
@@ -127,7 +127,7 @@ func putUnsigned(to *convert.Sink, value driver.Value) {
 	}
 }
 
-func putBits(to *convert.Sink, value driver.Value) {
+func putBits(to *cast.Sink, value driver.Value) {
 	bits, isBytes := value.([]byte)
 	if !isBytes {
 		putUnsigned(to, value)

@@ -10,8 +10,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cast"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 	"landfall/lake/parquet"
 )
 
@@ -21,19 +22,19 @@ const (
 	epochMicros = epochDays * 24 * 3600 * 1_000_000
 )
 
-func decodeBoolean(to *convert.Sink, v []byte) { column.Append(to.Buffer, v[0] != 0) }
-func decode16(to *convert.Sink, v []byte)      { column.Append(to.Buffer, binary.BigEndian.Uint16(v)) }
-func decode32(to *convert.Sink, v []byte)      { column.Append(to.Buffer, binary.BigEndian.Uint32(v)) }
-func decode64(to *convert.Sink, v []byte)      { column.Append(to.Buffer, binary.BigEndian.Uint64(v)) }
-func decodeUUID(to *convert.Sink, v []byte)    { column.Append(to.Buffer, [16]byte(v)) }
-func decodeBytes(to *convert.Sink, v []byte)   { to.AppendBytes(v) }
-func decodeJSONB(to *convert.Sink, v []byte)   { to.AppendBytes(v[1:]) } // after a version
+func decodeBoolean(to *cast.Sink, v []byte) { column.Append(to.Buffer, v[0] != 0) }
+func decode16(to *cast.Sink, v []byte)      { column.Append(to.Buffer, binary.BigEndian.Uint16(v)) }
+func decode32(to *cast.Sink, v []byte)      { column.Append(to.Buffer, binary.BigEndian.Uint32(v)) }
+func decode64(to *cast.Sink, v []byte)      { column.Append(to.Buffer, binary.BigEndian.Uint64(v)) }
+func decodeUUID(to *cast.Sink, v []byte)    { column.Append(to.Buffer, [16]byte(v)) }
+func decodeBytes(to *cast.Sink, v []byte)   { to.AppendBytes(v) }
+func decodeJSONB(to *cast.Sink, v []byte)   { to.AppendBytes(v[1:]) } // after a version
 
 func int16At(v []byte, at int) int   { return int(int16(binary.BigEndian.Uint16(v[at:]))) }
 func int32At(v []byte, at int) int32 { return int32(binary.BigEndian.Uint32(v[at:])) }
 func int64At(v []byte, at int) int64 { return int64(binary.BigEndian.Uint64(v[at:])) }
 
-func refuseInfinity(to *convert.Sink, negative bool) {
+func refuseInfinity(to *cast.Sink, negative bool) {
 	value := "infinity"
 	if negative {
 		value = "-infinity"
@@ -41,11 +42,11 @@ func refuseInfinity(to *convert.Sink, negative bool) {
 	to.Refuse(value, "is not a finite "+to.Type.String()+"; replace it in the query, as with NULLIF")
 }
 
-func refuseRange(to *convert.Sink, value string) {
+func refuseRange(to *cast.Sink, value string) {
 	to.Refuse(value, "is out of the range of "+to.Type.String())
 }
 
-func decodeDate(to *convert.Sink, v []byte) {
+func decodeDate(to *cast.Sink, v []byte) {
 	if days := int32At(v, 0); days == math.MaxInt32 || days == math.MinInt32 {
 		refuseInfinity(to, days < 0)
 	} else {
@@ -53,7 +54,7 @@ func decodeDate(to *convert.Sink, v []byte) {
 	}
 }
 
-func decodeTimestamp(to *convert.Sink, v []byte) {
+func decodeTimestamp(to *cast.Sink, v []byte) {
 	switch micros := int64At(v, 0); {
 	case micros == math.MaxInt64 || micros == math.MinInt64:
 		refuseInfinity(to, micros < 0)
@@ -64,7 +65,7 @@ func decodeTimestamp(to *convert.Sink, v []byte) {
 	}
 }
 
-func decodeInterval(to *convert.Sink, v []byte) {
+func decodeInterval(to *cast.Sink, v []byte) {
 	micros := int64At(v, 0)
 	interval := arrow.MonthDayNanoInterval{Months: int32At(v, 12), Days: int32At(v, 8), Nanoseconds: micros * 1000}
 	if interval.Nanoseconds/1000 == micros && parquet.HoldsInterval(interval) {
@@ -82,7 +83,7 @@ const (
 	numericNegative = 0x4000
 )
 
-func decodeNumeric(to *convert.Sink, v []byte) {
+func decodeNumeric(to *cast.Sink, v []byte) {
 	weight, sign, digits := int16At(v, 2), binary.BigEndian.Uint16(v[4:]), v[numericHeader:]
 	if sign > numericNegative {
 		to.Refuse(spellNumeric(v), "is not a "+to.Type.String()+"; declare the column as DOUBLE or VARCHAR to keep it")
@@ -157,10 +158,10 @@ func spellNumeric(v []byte) string {
 // arrayDecoder decodes arrays into lists of as many levels as the sink has. An
 // array is its rank, two words unused here, a length and a lower bound for each
 // dimension, and its elements.
-func arrayDecoder(element func(*convert.Sink, []byte)) func(*convert.Sink, []byte) {
+func arrayDecoder(element func(*cast.Sink, []byte)) func(*cast.Sink, []byte) {
 	const header, dimension = 12, 8
-	var fill func(list *column.Buffer, leaf *convert.Sink, dimensions, data []byte) []byte
-	fill = func(list *column.Buffer, leaf *convert.Sink, dimensions, data []byte) []byte {
+	var fill func(list *column.Buffer, leaf *cast.Sink, dimensions, data []byte) []byte
+	fill = func(list *column.Buffer, leaf *cast.Sink, dimensions, data []byte) []byte {
 		for range int32At(dimensions, 0) {
 			if len(dimensions) > dimension {
 				data = fill(list.Children[0], leaf, dimensions[dimension:], data)
@@ -176,10 +177,10 @@ func arrayDecoder(element func(*convert.Sink, []byte)) func(*convert.Sink, []byt
 		list.EndValue()
 		return data
 	}
-	leaf := new(convert.Sink)
-	return func(to *convert.Sink, v []byte) {
+	leaf := new(cast.Sink)
+	return func(to *cast.Sink, v []byte) {
 		depth := 0
-		for *leaf = (convert.Sink{Buffer: to.Buffer}); leaf.Type.Kind == column.List; depth++ {
+		for *leaf = (cast.Sink{Buffer: to.Buffer}); leaf.Type.Kind == column.List; depth++ {
 			leaf.Buffer = leaf.Children[0]
 		}
 		switch rank := int(int32At(v, 0)); rank {
@@ -195,9 +196,9 @@ func arrayDecoder(element func(*convert.Sink, []byte)) func(*convert.Sink, []byt
 			for range rank {
 				t = column.ListOf(t)
 			}
-			own := convert.Sink{Buffer: column.NewBuffer(t)}
+			own := cast.Sink{Buffer: column.NewBuffer(t)}
 			arrayDecoder(element)(&own, v)
-			to.Refuse(convert.Text(t, own.Array(), 0), fmt.Sprintf("is of type %s, not %s; declare the column's type, or use to_jsonb in the query", t, to.Type))
+			to.Refuse(spell.Text(t, own.Array(), 0), fmt.Sprintf("is of type %s, not %s; declare the column's type, or use to_jsonb in the query", t, to.Type))
 		}
 	}
 }

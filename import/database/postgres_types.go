@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cast"
 	"landfall/lake/column"
 )
 
@@ -16,7 +16,7 @@ const (
 // scalar is a PostgreSQL type with a binary form that is decoded here.
 type scalar struct {
 	kind   column.Kind
-	decode func(*convert.Sink, []byte)
+	decode func(*cast.Sink, []byte)
 }
 
 func postgresScalar(oid uint32) (scalar, bool) {

@@ -10,8 +10,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"landfall/import/convert"
+	"landfall/import/convert/cast"
 	"landfall/import/read"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 )
 
 // Rows is the result of a query. It is not safe for concurrent use.
@@ -19,8 +21,8 @@ type Rows struct {
 	snapshot *Snapshot
 	selected selection
 	fields   []column.Field
-	casters  []*convert.Caster // nil where the wire type is the one delivered
-	wanted   *keySet           // nil for every row
+	casters  []*cast.Caster // nil where the wire type is the one delivered
+	wanted   *keySet        // nil for every row
 	kept     column.Buffers
 
 	ctx    context.Context
@@ -33,12 +35,12 @@ type Rows struct {
 }
 
 func (s *Snapshot) rows(ctx context.Context, selected selection) (*Rows, error) {
-	r := &Rows{snapshot: s, selected: selected, fields: selected.fields(), casters: make([]*convert.Caster, len(selected.columns))}
+	r := &Rows{snapshot: s, selected: selected, fields: selected.fields(), casters: make([]*cast.Caster, len(selected.columns))}
 	for i, d := range selected.columns {
 		if d.wire.Equal(d.Type) {
 			continue
 		}
-		caster, err := convert.NewCaster(d.wire, d.Type)
+		caster, err := cast.New(d.wire, d.Type)
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", column.QuoteName(d.Name), err)
 		}
@@ -159,7 +161,7 @@ func (r *Rows) deliver(b *block) {
 	}
 }
 
-func (r *Rows) convert(i int, sink *convert.Sink) (arrow.Array, []convert.Failure) {
+func (r *Rows) convert(i int, sink *cast.Sink) (arrow.Array, []convert.Failure) {
 	wire := sink.Array()
 	if r.casters[i] == nil {
 		return wire, sink.Failures
@@ -170,7 +172,7 @@ func (r *Rows) convert(i int, sink *convert.Sink) (arrow.Array, []convert.Failur
 		failures = slices.Clone(failures)
 		for row := range values.Len() {
 			if values.IsNull(row) && wire.IsValid(row) {
-				failures = append(failures, convert.Failure{Row: row, Value: convert.Text(d.wire, wire, row), Reason: "is not a " + d.Type.String()})
+				failures = append(failures, convert.Failure{Row: row, Value: spell.Text(d.wire, wire, row), Reason: "is not a " + d.Type.String()})
 			}
 		}
 		slices.SortStableFunc(failures, func(x, y convert.Failure) int { return x.Row - y.Row })
@@ -210,5 +212,5 @@ func (r *Rows) raw(rows column.Batch, refusals []refusal, row int) []byte {
 		text.AppendString(f.Value)
 		fields[f.column].Type, one[f.column] = text.Type, text.Array()
 	}
-	return convert.AppendRecord(nil, fields, one, 0)
+	return spell.Record(nil, fields, one, 0)
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cast"
 	"landfall/lake/column"
 )
 
@@ -41,8 +41,8 @@ type decoder struct {
 	wire         column.Type // what is appended, and a Caster then converts
 
 	// Its backend uses one of these. Neither is given a NULL.
-	fromBinary func(*convert.Sink, []byte)
-	fromValue  func(*convert.Sink, driver.Value)
+	fromBinary func(*cast.Sink, []byte)
+	fromValue  func(*cast.Sink, driver.Value)
 
 	// literal writes a value's text as SQL that equals it, if it can. It is nil
 	// when the database would not compare values as they are delivered.

@@ -4,7 +4,7 @@ import (
 	"database/sql/driver"
 	"strings"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cast"
 	"landfall/lake/column"
 )
 
@@ -169,7 +169,7 @@ func (c sqliteColumn) decoder(at slot, measured []int64) decoder {
 	return d
 }
 
-func putSQLiteText(to *convert.Sink, value driver.Value) {
+func putSQLiteText(to *cast.Sink, value driver.Value) {
 	if _, isBlob := value.([]byte); isBlob {
 		refuseValue(to, value, "is a blob; declare the column as BLOB to keep it")
 	} else {
@@ -177,7 +177,7 @@ func putSQLiteText(to *convert.Sink, value driver.Value) {
 	}
 }
 
-func putSQLiteNumber(to *convert.Sink, value driver.Value) {
+func putSQLiteNumber(to *cast.Sink, value driver.Value) {
 	switch value.(type) {
 	case int64, float64:
 		putBytes(to, value)
@@ -186,7 +186,7 @@ func putSQLiteNumber(to *convert.Sink, value driver.Value) {
 	}
 }
 
-func putSQLiteBoolean(to *convert.Sink, value driver.Value) {
+func putSQLiteBoolean(to *cast.Sink, value driver.Value) {
 	if value == int64(0) || value == int64(1) {
 		value = value == int64(1)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"landfall/import/convert"
+	"landfall/import/convert/cast"
 	"landfall/import/read/format"
 	"landfall/lake/column"
 )
@@ -97,7 +98,7 @@ type output struct {
 	slot
 	buffer    *column.Buffer
 	converter *convert.Converter
-	caster    *convert.Caster
+	caster    *cast.Caster
 	stored    column.Type // what caster takes
 }
 
@@ -204,7 +205,7 @@ func (c *Cursor) cast(p piece, i int, o origin) (err error) {
 	}
 	if !o.stored.Equal(out.Type) {
 		if out.caster == nil || !out.stored.Equal(o.stored) {
-			if out.caster, err = convert.NewCaster(o.stored, out.Type); err != nil {
+			if out.caster, err = cast.New(o.stored, out.Type); err != nil {
 				return fmt.Errorf("%s in %s, column %s: %w", CastMismatch, c.walk.scan.Files[p.file].Path, out.Name, err)
 			}
 			out.stored = o.stored

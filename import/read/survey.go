@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"landfall/import/convert"
+	"landfall/import/convert/cast"
 	"landfall/import/convert/cell"
 	"landfall/import/read/format"
 	"landfall/lake/column"
@@ -85,7 +86,7 @@ func (f *findings) add(p piece) {
 	for i, survey := range f.surveys {
 		cells := f.text(p, i)
 		if o := p.sources[i]; cells == nil && o.own >= 0 && o.stored.Kind.IsNumber() {
-			cells = convert.Spelled(o.stored, p.Arrays[o.own], new(cell.Cells))
+			cells = cast.Spelled(o.stored, p.Arrays[o.own], new(cell.Cells))
 		}
 		switch c := &f.checks[i]; {
 		case cells == nil:

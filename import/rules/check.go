@@ -8,9 +8,9 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"landfall/import/convert"
 	"landfall/import/recipe"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 	"landfall/lake/engine"
 	"landfall/parser"
 )
@@ -131,7 +131,7 @@ func (c *check) describe(columns []column.Field, batch column.Batch, row int) Br
 		if batch.Columns[i].IsNull(row) {
 			return "NULL"
 		}
-		return convert.Text(columns[i].Type, batch.Columns[i], row)
+		return spell.Text(columns[i].Type, batch.Columns[i], row)
 	}
 	if c.column != "" {
 		i := column.Index(columns, c.column)

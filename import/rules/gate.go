@@ -10,9 +10,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"landfall/import/convert"
+	"landfall/import/convert/cast"
 	"landfall/import/read"
 	"landfall/import/recipe"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 	"landfall/lake/engine"
 )
 
@@ -30,9 +32,9 @@ type Gate struct {
 	recipe  *recipe.Recipe
 	log     *Writer
 	audited bool
-	given   []column.Field    // of the rows that arrive
-	columns []column.Field    // of the rows that pass
-	casters []*convert.Caster // per column; nil where it already has its type
+	given   []column.Field // of the rows that arrive
+	columns []column.Field // of the rows that pass
+	casters []*cast.Caster // per column; nil where it already has its type
 	notNull []int
 	checks  *checker
 
@@ -59,13 +61,13 @@ func NewReadGate(log *Log, columns []column.Field, audited bool) *Gate {
 // and applies the rules for single rows. It calls open only for a CHECK.
 func NewGate(ctx context.Context, log *Log, result, columns []column.Field, open func() (*engine.DB, error)) (*Gate, error) {
 	g := NewReadGate(log, columns, true)
-	g.given, g.casters = result, make([]*convert.Caster, len(columns))
+	g.given, g.casters = result, make([]*cast.Caster, len(columns))
 	for i, c := range columns {
 		if result[i].Type.Equal(c.Type) {
 			continue
 		}
 		var err error
-		if g.casters[i], err = convert.NewCaster(result[i].Type, c.Type); err != nil {
+		if g.casters[i], err = cast.New(result[i].Type, c.Type); err != nil {
 			return nil, fmt.Errorf("column %s: %w", c.Name, err)
 		}
 	}
@@ -273,7 +275,7 @@ func (g *Gate) reportRow(rows Rows, breaks []rowBreak) (kept bool, err error) {
 	case row >= 0 && rows.Raw != nil:
 		raw = rows.Raw(row)
 	case row >= 0:
-		raw = g.spell(rows.Batch, row)
+		raw = g.standIn(rows.Batch, row)
 	}
 	for _, b := range breaks {
 		b.Origin, b.Raw, b.Kept = rows.Origin, raw, kept
@@ -296,15 +298,15 @@ func (g *Gate) take(rows Rows) (column.Batch, []int64) {
 	return g.buffers.Take(rows.Batch, g.accepted), g.lines
 }
 
-// spell stands in for the raw text of a row that no file holds.
-func (g *Gate) spell(batch column.Batch, row int) []byte {
+// standIn makes up the raw text of a row that no file holds.
+func (g *Gate) standIn(batch column.Batch, row int) []byte {
 	g.raw = g.raw[:0]
 	for i, values := range batch.Columns {
 		if i > 0 {
 			g.raw = append(g.raw, ',')
 		}
 		if values.IsValid(row) {
-			g.raw = append(g.raw, convert.Text(g.given[i].Type, values, row)...)
+			g.raw = append(g.raw, spell.Text(g.given[i].Type, values, row)...)
 		}
 	}
 	return g.raw

@@ -8,7 +8,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
-	"landfall/lake/engine/spell"
+	"landfall/lake/column/spell"
 )
 
 // Spelling is how QueryText spells lists, structs, maps and other documents.

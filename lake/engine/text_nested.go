@@ -3,7 +3,7 @@ package engine
 import (
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
-	"landfall/lake/engine/spell"
+	"landfall/lake/column/spell"
 )
 
 // choose returns what stands in text, or what stands in JSON.
@@ -68,7 +68,7 @@ func (s style) structSpeller(members []vectorType) speller {
 	items, labels := make([]speller, len(members)), make([][]byte, len(members))
 	quote, before := spell.Quoted, "{"
 	if s.Spelling == AsJSON {
-		quote = spell.JSONString
+		quote = spell.JSONString[[]byte]
 	}
 	for i, member := range members {
 		if items[i] = s.itemSpeller(member); items[i] == nil || member.name == "" {

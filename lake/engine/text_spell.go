@@ -6,7 +6,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
-	"landfall/lake/engine/spell"
+	"landfall/lake/column/spell"
 )
 
 // A speller readies the first rows of a vector for spelling. The commonest types

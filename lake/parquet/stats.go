@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 )
 
 // Stats describes one leaf column of a file, or of several.
@@ -86,8 +86,8 @@ func (b bounds) spelled(t column.Type) (low, high *string) {
 	if !b.known {
 		return nil, nil
 	}
-	least, okLeast := spell(t, b.low)
-	greatest, okGreatest := spell(t, b.high)
+	least, okLeast := spellBound(t, b.low)
+	greatest, okGreatest := spellBound(t, b.high)
 	if !okLeast || !okGreatest {
 		return nil, nil
 	}
@@ -128,8 +128,8 @@ func integerOf(plain []byte) int64 {
 	return int64(binary.LittleEndian.Uint64(plain))
 }
 
-// spell returns a value as text, unless that text could not serve as a bound.
-func spell(t column.Type, plain []byte) (text string, ok bool) {
+// spellBound returns a value as text, unless that text could not serve as a bound.
+func spellBound(t column.Type, plain []byte) (text string, ok bool) {
 	switch k := t.Kind; {
 	case k == column.Boolean:
 		return strconv.Itoa(int(plain[0])), true
@@ -141,32 +141,20 @@ func spell(t column.Type, plain []byte) (text string, ok bool) {
 		text = strconv.FormatFloat(floatOf(plain), 'g', -1, 8*len(plain))
 		return strings.ToLower(strings.TrimPrefix(text, "+")), true
 	case k == column.Decimal:
-		return spellDecimal(plain, t.Scale), true
+		high, low := uint64(integerOf(plain)>>63), uint64(integerOf(plain))
+		if len(plain) == 16 {
+			high, low = binary.BigEndian.Uint64(plain), binary.BigEndian.Uint64(plain[8:])
+		}
+		return string(spell.Decimal(nil, high, low, t.Scale+1, t.Scale)), true
 	case k == column.Blob:
 		return fmt.Sprintf("%X", plain), true
 	case k.IsBytes():
 		return string(plain), bytes.IndexByte(plain, 0) < 0
 	case k == column.UUID:
-		return fmt.Sprintf("%x-%x-%x-%x-%x", plain[:4], plain[4:6], plain[6:8], plain[8:10], plain[10:]), true
+		return string(spell.UUID(nil, [16]byte(plain))), true
 	default:
 		return spellTime(k, integerOf(plain))
 	}
-}
-
-func spellDecimal(plain []byte, scale int) string {
-	value := decimal128.FromI64(integerOf(plain))
-	if len(plain) == 16 {
-		value = decimal128.New(int64(binary.BigEndian.Uint64(plain)), binary.BigEndian.Uint64(plain[8:]))
-	}
-	digits := value.Abs().BigInt().String()
-	if scale > 0 {
-		digits = strings.Repeat("0", max(scale+1-len(digits), 0)) + digits
-		digits = digits[:len(digits)-scale] + "." + digits[len(digits)-scale:]
-	}
-	if value.Sign() < 0 {
-		return "-" + digits
-	}
-	return digits
 }
 
 // spellTime spells only what sorts as text: years of four digits, and no infinity.

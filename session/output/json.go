@@ -1,8 +1,8 @@
 package output
 
 import (
+	"landfall/lake/column/spell"
 	"landfall/lake/engine"
-	"landfall/lake/engine/spell"
 )
 
 // jsonEncoder writes one object a line: bare, or as the items of an array.

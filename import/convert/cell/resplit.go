@@ -3,7 +3,7 @@ package cell
 import (
 	"slices"
 
-	"landfall/import/convert/jsonscan"
+	"landfall/lake/column/spell"
 )
 
 // resplit returns cells as they are when respell has written each as JSON. One
@@ -41,7 +41,7 @@ func (s *Splitter) Lists(cells *Cells) *Cells {
 		case Array:
 			return append(dst, text...)
 		case Plain:
-			return append(jsonscan.AppendString(append(dst, '['), text), ']')
+			return append(spell.JSONString(append(dst, '['), text), ']')
 		default:
 			return append(append(append(dst, '['), text...), ']')
 		}

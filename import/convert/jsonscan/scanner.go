@@ -171,3 +171,18 @@ func (s *Scanner) fail(at int, message string) int {
 	s.fault = SyntaxError{Offset: at, Message: message}
 	return Failed
 }
+
+// AppendCompact appends valid JSON without the space between its tokens.
+func AppendCompact(dst, json []byte) []byte {
+	inString := false
+	for i := 0; i < len(json); i++ {
+		switch c := json[i]; {
+		case c == '\\':
+			dst = append(dst, c, json[i+1])
+			i++
+		case inString || c > ' ':
+			dst, inString = append(dst, c), inString != (c == '"')
+		}
+	}
+	return dst
+}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"landfall/lake/column/spell"
 )
 
 var faults = []struct {
@@ -86,7 +88,7 @@ func compareWithLibrary(t *testing.T, data []byte) {
 		t.Errorf("got %s, want %s", got, &compact)
 	}
 	var back string
-	if err := json.Unmarshal(AppendString(nil, data), &back); err != nil || back != string(data) {
+	if err := json.Unmarshal(spell.JSONString(nil, data), &back); err != nil || back != string(data) {
 		t.Errorf("quoting gave back %q, %v", back, err)
 	}
 }

@@ -11,7 +11,9 @@ import (
 	"github.com/google/uuid"
 
 	"landfall/import/convert"
+	"landfall/import/convert/cast"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 )
 
 // maxEntries bounds the lists of one chunk, whose entries may take no bytes at all.
@@ -86,13 +88,13 @@ func (in *input) count() int {
 
 // decoder appends values of one shape to a buffer.
 type decoder struct {
-	sink   convert.Sink
+	sink   cast.Sink
 	decode func(*input)
 	inner  []*decoder // of its children, or of its branches
 }
 
 func newDecoder(s *shape, b *column.Buffer) *decoder {
-	d := &decoder{sink: convert.Sink{Buffer: b}}
+	d := &decoder{sink: cast.Sink{Buffer: b}}
 	for i, child := range s.children {
 		d.inner = append(d.inner, newDecoder(child, b.Children[i]))
 	}
@@ -164,7 +166,7 @@ func (d *decoder) widening(branch *shape) func(*input) {
 		case to.Type.Kind == column.Double:
 			column.Append(to.Buffer, float64(column.Values[float32](value)[0]))
 		default:
-			to.Data = convert.AppendJSON(to.Data, branch.Type, value, 0)
+			to.Data = spell.JSON(to.Data, branch.Type, value, 0)
 			to.EndValue()
 		}
 	}
@@ -184,11 +186,11 @@ func (d *decoder) takeFailures() []convert.Failure {
 	return failures
 }
 
-func readBoolean(in *input, to *convert.Sink) { column.Append(to.Buffer, in.fixed(1)[0] != 0) }
+func readBoolean(in *input, to *cast.Sink) { column.Append(to.Buffer, in.fixed(1)[0] != 0) }
 
-func readLong(in *input, to *convert.Sink) { column.Append(to.Buffer, in.long()) }
+func readLong(in *input, to *cast.Sink) { column.Append(to.Buffer, in.long()) }
 
-func readInt(in *input, to *convert.Sink) {
+func readInt(in *input, to *cast.Sink) {
 	v := in.long()
 	if v < math.MinInt32 || v > math.MaxInt32 {
 		in.fail(errors.New("an int has more than 32 bits"))
@@ -196,22 +198,22 @@ func readInt(in *input, to *convert.Sink) {
 	column.Append(to.Buffer, int32(v))
 }
 
-func readFloat(in *input, to *convert.Sink) {
+func readFloat(in *input, to *cast.Sink) {
 	column.Append(to.Buffer, binary.LittleEndian.Uint32(in.fixed(4)))
 }
 
-func readDouble(in *input, to *convert.Sink) {
+func readDouble(in *input, to *cast.Sink) {
 	column.Append(to.Buffer, binary.LittleEndian.Uint64(in.fixed(8)))
 }
 
-func readText(in *input, to *convert.Sink) {
+func readText(in *input, to *cast.Sink) {
 	text := in.bytes()
 	if to.AppendBytes(text); !utf8.Valid(text) {
 		to.CheckText(to.Rows - 1)
 	}
 }
 
-func readUUID(in *input, to *convert.Sink) {
+func readUUID(in *input, to *cast.Sink) {
 	text := in.bytes()
 	if id, err := uuid.ParseBytes(text); err != nil {
 		to.Refuse(string(text), "it is not a UUID, as the file's schema says it is")
@@ -220,14 +222,14 @@ func readUUID(in *input, to *convert.Sink) {
 	}
 }
 
-func readSymbol(symbols []string) func(*input, *convert.Sink) {
-	return func(in *input, to *convert.Sink) {
+func readSymbol(symbols []string) func(*input, *cast.Sink) {
+	return func(in *input, to *cast.Sink) {
 		if i, ok := in.choice(len(symbols)); ok {
 			to.AppendString(symbols[i])
 		}
 	}
 }
 
-func readTicks(unit time.Duration) func(*input, *convert.Sink) {
-	return func(in *input, to *convert.Sink) { to.AppendTicks(in.long(), unit) }
+func readTicks(unit time.Duration) func(*input, *cast.Sink) {
+	return func(in *input, to *cast.Sink) { to.AppendTicks(in.long(), unit) }
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/hamba/avro/v2"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cast"
 	"landfall/import/read/format"
 	"landfall/lake/column"
 )
@@ -16,7 +16,7 @@ import (
 // shape is a column, or a part of one: its type, and how it is stored.
 type shape struct {
 	column.Field
-	scalar     func(*input, *convert.Sink)
+	scalar     func(*input, *cast.Sink)
 	children   []*shape // beside Type.Fields
 	branches   []*shape // of a union; nil stands for null
 	alwaysNull bool
@@ -108,7 +108,7 @@ func (m *mapper) record(s *shape, schema *avro.RecordSchema, depth int) error {
 		return fmt.Errorf("a table cannot store the record %s, which contains itself", schema.FullName())
 	}
 	if len(schema.Fields()) == 0 {
-		s.Type, s.scalar = column.JSON.Type(), func(_ *input, to *convert.Sink) { to.AppendString("{}") }
+		s.Type, s.scalar = column.JSON.Type(), func(_ *input, to *cast.Sink) { to.AppendString("{}") }
 		return nil
 	}
 	s.Type.Kind, m.inside = column.Struct, append(m.inside, schema.FullName())
@@ -187,7 +187,7 @@ func logicalType(schema avro.Schema) (name string, decimal *avro.DecimalLogicalS
 	return name, nil
 }
 
-func (m *mapper) scalar(schema avro.Schema) (column.Type, func(*input, *convert.Sink)) {
+func (m *mapper) scalar(schema avro.Schema) (column.Type, func(*input, *cast.Sink)) {
 	logical, decimal := logicalType(schema)
 	switch schema.Type() {
 	case avro.Boolean:
@@ -213,11 +213,11 @@ func (m *mapper) scalar(schema avro.Schema) (column.Type, func(*input, *convert.
 		size := schema.(*avro.FixedSchema).Size()
 		return mapBytes(func(in *input) []byte { return in.take(int64(size)) }, size, logical, decimal)
 	default:
-		return column.Varchar.Type(), func(_ *input, to *convert.Sink) { to.AppendNull() }
+		return column.Varchar.Type(), func(_ *input, to *cast.Sink) { to.AppendNull() }
 	}
 }
 
-func mapInt(logical string) (column.Type, func(*input, *convert.Sink)) {
+func mapInt(logical string) (column.Type, func(*input, *cast.Sink)) {
 	switch logical {
 	case "date":
 		return column.Date.Type(), readInt
@@ -228,7 +228,7 @@ func mapInt(logical string) (column.Type, func(*input, *convert.Sink)) {
 	}
 }
 
-func (m *mapper) mapLong(logical string) (column.Type, func(*input, *convert.Sink)) {
+func (m *mapper) mapLong(logical string) (column.Type, func(*input, *cast.Sink)) {
 	for _, moment := range moments {
 		switch {
 		case moment.name != logical:
@@ -243,16 +243,16 @@ func (m *mapper) mapLong(logical string) (column.Type, func(*input, *convert.Sin
 	return column.Int64.Type(), readLong
 }
 
-func mapBytes(read func(*input) []byte, size int, logical string, decimal *avro.DecimalLogicalSchema) (column.Type, func(*input, *convert.Sink)) {
+func mapBytes(read func(*input) []byte, size int, logical string, decimal *avro.DecimalLogicalSchema) (column.Type, func(*input, *cast.Sink)) {
 	switch {
 	case decimal != nil:
 		scale := decimal.Scale()
-		return convert.StoredDecimal(decimal.Precision(), scale), func(in *input, to *convert.Sink) { to.AppendUnscaled(read(in), scale) }
+		return cast.StoredDecimal(decimal.Precision(), scale), func(in *input, to *cast.Sink) { to.AppendUnscaled(read(in), scale) }
 	case logical == "duration" && size == 12:
-		return column.Interval.Type(), func(in *input, to *convert.Sink) { to.AppendDuration([12]byte(in.fixed(size))) }
+		return column.Interval.Type(), func(in *input, to *cast.Sink) { to.AppendDuration([12]byte(in.fixed(size))) }
 	case logical == "uuid" && size == 16:
-		return column.UUID.Type(), func(in *input, to *convert.Sink) { column.Append(to.Buffer, [16]byte(in.fixed(size))) }
+		return column.UUID.Type(), func(in *input, to *cast.Sink) { column.Append(to.Buffer, [16]byte(in.fixed(size))) }
 	default:
-		return column.Blob.Type(), func(in *input, to *convert.Sink) { to.AppendBytes(read(in)) }
+		return column.Blob.Type(), func(in *input, to *cast.Sink) { to.AppendBytes(read(in)) }
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"landfall/import/convert"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 )
 
 // WantsNanos reports whether a column is declared to keep nanoseconds.
@@ -36,7 +37,7 @@ func (c *Chunk) Fill(before int64, rows int, fields []column.Field, buffers colu
 	}
 	var raw []byte
 	c.Raw = func(row int) []byte {
-		raw = convert.AppendRecord(raw[:0], fields, arrays, row)
+		raw = spell.Record(raw[:0], fields, arrays, row)
 		return raw
 	}
 }

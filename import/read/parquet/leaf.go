@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"landfall/import/convert"
+	"landfall/import/convert/cast"
 	"landfall/import/read/format"
 	"landfall/lake/column"
 )
@@ -24,7 +25,7 @@ type values interface {
 	// load reads entries from one page. What the last call loaded is then gone.
 	load(chunk file.ColumnChunkReader, defined, repeated []int16) (entries, present int, err error)
 	// store appends the next n loaded values.
-	store(to *convert.Sink, n int)
+	store(to *cast.Sink, n int)
 }
 
 type pageReader[T any] interface {
@@ -33,10 +34,10 @@ type pageReader[T any] interface {
 
 type physical[T any] struct {
 	room, loaded []T
-	put          func(*convert.Sink, []T)
+	put          func(*cast.Sink, []T)
 }
 
-func storing[T any](put func(*convert.Sink, []T)) decoding {
+func storing[T any](put func(*cast.Sink, []T)) decoding {
 	return func() values { return &physical[T]{put: put} }
 }
 
@@ -47,7 +48,7 @@ func (p *physical[T]) load(chunk file.ColumnChunkReader, defined, repeated []int
 	return int(entries), present, err
 }
 
-func (p *physical[T]) store(to *convert.Sink, n int) {
+func (p *physical[T]) store(to *cast.Sink, n int) {
 	p.put(to, p.loaded[:n])
 	p.loaded = p.loaded[n:]
 }
@@ -65,7 +66,7 @@ type leaf struct {
 	shared  int    // how many of those an earlier leaf fills in
 	chunk   file.ColumnChunkReader
 	values  values
-	sink    convert.Sink
+	sink    cast.Sink
 
 	room                [2][]int16
 	defined, repetition []int16 // loaded and not yet used
@@ -76,7 +77,7 @@ type leaf struct {
 // leavesOf returns the readers that together fill a buffer.
 func leavesOf(s slot, parents []slot, shared int) []*leaf {
 	if s.decoding != nil {
-		return []*leaf{{slot: s, parents: parents, shared: shared, values: s.decoding(), sink: convert.Sink{Buffer: s.buffer}}}
+		return []*leaf{{slot: s, parents: parents, shared: shared, values: s.decoding(), sink: cast.Sink{Buffer: s.buffer}}}
 	}
 	var leaves []*leaf
 	parents = append(slices.Clone(parents), s)

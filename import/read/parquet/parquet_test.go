@@ -15,11 +15,11 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
-	"landfall/import/convert"
 	"landfall/import/read/format"
 	"landfall/import/read/parquet"
 	"landfall/import/read/readtest"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 	"landfall/lake/engine"
 	"landfall/spec/seed"
 )
@@ -64,7 +64,7 @@ func asQueried(t *testing.T, conn *engine.Conn, query, options string) readtest.
 		for row := range must(batch, err).Rows {
 			var values []string
 			for i, f := range rows.Columns() {
-				values = append(values, convert.Text(f.Type, batch.Columns[i], row))
+				values = append(values, spell.Text(f.Type, batch.Columns[i], row))
 			}
 			c.Rows = append(c.Rows, fmt.Sprintf("%d: %s", len(c.Rows)+1, strings.Join(values, "|")))
 		}

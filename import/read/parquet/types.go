@@ -12,7 +12,7 @@ import (
 	pq "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
-	"landfall/import/convert"
+	"landfall/import/convert/cast"
 	"landfall/lake/column"
 )
 
@@ -41,7 +41,7 @@ func mapLeaf(n *schema.PrimitiveNode, nanos bool) (column.Type, decoding, error)
 		kind, decode = mapInteger(logical)
 	case schema.DecimalLogicalType:
 		precision, scale := int(logical.Precision()), int(logical.Scale())
-		return convert.StoredDecimal(precision, scale), decodeDecimal(n.PhysicalType(), scale), nil
+		return cast.StoredDecimal(precision, scale), decodeDecimal(n.PhysicalType(), scale), nil
 	case schema.DateLogicalType:
 		kind, decode = column.Date, storing(putSame[int32])
 	case schema.TimeLogicalType:
@@ -54,7 +54,7 @@ func mapLeaf(n *schema.PrimitiveNode, nanos bool) (column.Type, decoding, error)
 	case schema.IntervalLogicalType:
 		kind, decode = column.Interval, each(putInterval)
 	case schema.UUIDLogicalType:
-		kind, decode = column.UUID, each(func(to *convert.Sink, v pq.FixedLenByteArray) { column.Append(to.Buffer, [16]byte(v)) })
+		kind, decode = column.UUID, each(func(to *cast.Sink, v pq.FixedLenByteArray) { column.Append(to.Buffer, [16]byte(v)) })
 	case schema.Float16LogicalType:
 		kind, decode = column.Float, each(putHalf)
 	default:
@@ -124,7 +124,7 @@ func decodeTicks[T int32 | int64](unit time.Duration) decoding {
 	if unit == time.Microsecond {
 		return storing(putSame[T])
 	}
-	return each(func(to *convert.Sink, v T) { to.AppendTicks(int64(v), unit) })
+	return each(func(to *cast.Sink, v T) { to.AppendTicks(int64(v), unit) })
 }
 
 func decodeDecimal(t pq.Type, scale int) decoding {
@@ -134,31 +134,31 @@ func decodeDecimal(t pq.Type, scale int) decoding {
 	case pq.Types.Int64:
 		return storing(putDecimals[int64])
 	case pq.Types.ByteArray:
-		return each(func(to *convert.Sink, v pq.ByteArray) { to.AppendUnscaled(v, scale) })
+		return each(func(to *cast.Sink, v pq.ByteArray) { to.AppendUnscaled(v, scale) })
 	default:
-		return each(func(to *convert.Sink, v pq.FixedLenByteArray) { to.AppendUnscaled(v, scale) })
+		return each(func(to *cast.Sink, v pq.FixedLenByteArray) { to.AppendUnscaled(v, scale) })
 	}
 }
 
-func each[T any](put func(*convert.Sink, T)) decoding {
-	return storing(func(to *convert.Sink, values []T) {
+func each[T any](put func(*cast.Sink, T)) decoding {
+	return storing(func(to *cast.Sink, values []T) {
 		for _, v := range values {
 			put(to, v)
 		}
 	})
 }
 
-func putSame[T column.Fixed](to *convert.Sink, values []T) {
+func putSame[T column.Fixed](to *cast.Sink, values []T) {
 	copy(column.Extend[T](to.Buffer, len(values)), values)
 }
 
-func putNarrow[T int8 | int16 | uint8 | uint16](to *convert.Sink, v int32) {
+func putNarrow[T int8 | int16 | uint8 | uint16](to *cast.Sink, v int32) {
 	if column.Append(to.Buffer, T(v)); int32(T(v)) != v {
 		to.Fail(to.Rows-1, strconv.Itoa(int(v)), "it is out of the range of "+to.Type.String())
 	}
 }
 
-func putDecimals[T int32 | int64](to *convert.Sink, values []T) {
+func putDecimals[T int32 | int64](to *cast.Sink, values []T) {
 	limit := int64(decimal128.GetScaleMultiplier(to.Type.Precision).LowBits())
 	slots := column.Extend[decimal128.Num](to.Buffer, len(values))
 	for i, v := range values {
@@ -168,7 +168,7 @@ func putDecimals[T int32 | int64](to *convert.Sink, values []T) {
 	}
 }
 
-func putBytes[T ~[]byte](to *convert.Sink, values []T) {
+func putBytes[T ~[]byte](to *cast.Sink, values []T) {
 	data, offsets := to.Data, slices.Grow(to.Offsets, len(values))
 	for _, v := range values {
 		if len(data) > maxBatchBytes {
@@ -180,21 +180,21 @@ func putBytes[T ~[]byte](to *convert.Sink, values []T) {
 	to.Data, to.Offsets, to.Rows = data, offsets, len(offsets)-1
 }
 
-func putText(to *convert.Sink, values []pq.ByteArray) {
+func putText(to *cast.Sink, values []pq.ByteArray) {
 	from := to.Rows
 	putBytes(to, values)
 	to.CheckText(from)
 }
 
-func putInt96(to *convert.Sink, v pq.Int96) {
+func putInt96(to *cast.Sink, v pq.Int96) {
 	days := int64(int32(binary.LittleEndian.Uint32(v[8:]))) - julian1970
 	to.AppendMoment(days*24*60*60, int64(binary.LittleEndian.Uint64(v[:8])))
 }
 
-func putInterval(to *convert.Sink, v pq.FixedLenByteArray) { to.AppendDuration([12]byte(v)) }
+func putInterval(to *cast.Sink, v pq.FixedLenByteArray) { to.AppendDuration([12]byte(v)) }
 
 // putHalf widens a 16-bit float. The library's float16 misreads the subnormal ones.
-func putHalf(to *convert.Sink, v pq.FixedLenByteArray) {
+func putHalf(to *cast.Sink, v pq.FixedLenByteArray) {
 	half := uint32(binary.LittleEndian.Uint16(v))
 	sign, rest := half>>15<<31, half&0x7fff<<13
 	if rest >= 0x1f<<23 {

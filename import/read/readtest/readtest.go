@@ -15,10 +15,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"landfall/import/convert"
 	"landfall/import/read"
 	"landfall/import/source"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 	"landfall/parser"
 )
 
@@ -194,7 +194,7 @@ func (r *result) add(fields []column.Field, batch *read.Batch) {
 	for row, line := range batch.Lines {
 		values := make([]string, len(fields))
 		for i, f := range fields {
-			values[i] = convert.Text(f.Type, batch.Columns[i], row)
+			values[i] = spell.Text(f.Type, batch.Columns[i], row)
 		}
 		r.rows = append(r.rows, placed{batch.File, line, fmt.Sprintf("%d: %s", line, strings.Join(values, "|"))})
 	}

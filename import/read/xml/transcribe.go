@@ -5,9 +5,9 @@ import (
 	"encoding/xml"
 	"strings"
 
-	"landfall/import/convert/jsonscan"
 	"landfall/import/read/markup"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 )
 
 const (
@@ -73,7 +73,7 @@ func (c *content) begin(attributes []xml.Attr) {
 	clear(c.last)
 	for _, a := range attributes {
 		if space := a.Name.Space; space != "xmlns" && space != "xsi" && space != instance && a.Name.Local != "xmlns" {
-			c.add(a.Name.Local, jsonscan.AppendString(c.values, a.Value))
+			c.add(a.Name.Local, spell.JSONString(c.values, a.Value))
 		}
 	}
 }
@@ -99,9 +99,9 @@ func (c *content) appendJSON(dst []byte, isRow bool) []byte {
 	case !isObject && len(text) == 0:
 		return append(dst, "null"...)
 	case !isObject:
-		return jsonscan.AppendString(dst, text)
+		return spell.JSONString(dst, text)
 	case len(text) > 0:
-		c.add(textName, jsonscan.AppendString(c.values, text))
+		c.add(textName, spell.JSONString(c.values, text))
 	}
 	dst = append(dst, '{')
 	for i, m := range c.members {
@@ -111,7 +111,7 @@ func (c *content) appendJSON(dst []byte, isRow bool) []byte {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = c.appendValues(append(jsonscan.AppendString(dst, m.name), ':'), m)
+		dst = c.appendValues(append(spell.JSONString(dst, m.name), ':'), m)
 	}
 	return append(dst, '}')
 }

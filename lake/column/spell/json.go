@@ -27,10 +27,11 @@ var escapedInJSON = func() (escaped [256]bool) {
 }()
 
 // JSONString appends text as a JSON string.
-func JSONString(out, value []byte) []byte {
+func JSONString[T string | []byte](out []byte, value T) []byte {
 	out = append(out, '"')
 	copied := 0
-	for i, c := range value {
+	for i := range len(value) {
+		c := value[i]
 		if !escapedInJSON[c] {
 			continue
 		}

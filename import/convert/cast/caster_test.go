@@ -1,6 +1,7 @@
-package convert
+package cast
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -8,8 +9,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"landfall/import/convert"
 	"landfall/import/convert/cell"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 	"landfall/spec/seed"
 )
 
@@ -30,7 +33,7 @@ func castInput(t *testing.T, of column.Type, texts ...string) arrow.Array {
 		cells.Append([]byte(text), cell.Plain)
 	}
 	b := column.NewBuffer(of)
-	if failures := NewConverter(Declared(of)).Convert(&cells, b); len(failures) > 0 {
+	if failures := convert.NewConverter(convert.Declared(of)).Convert(&cells, b); len(failures) > 0 {
 		t.Fatalf("%s: %v", of, failures)
 	}
 	return array.NewSlice(b.Array(), 1, int64(b.Rows))
@@ -84,14 +87,14 @@ func TestCast(t *testing.T) {
 		{"MAP(VARCHAR, INTEGER)", `{"1":2}`, "MAP(INTEGER, DOUBLE)", `{"1":2.0}`},
 	} {
 		from, to := castType(t, c.from), castType(t, c.to)
-		caster, err := NewCaster(from, to)
+		caster, err := New(from, to)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for range 2 {
 			values, failures := caster.Cast(castInput(t, from, c.value))
 			failed := len(failures) == 1 && failures[0].Row == 1
-			if got := Text(to, values, 1); got != c.want || failed != (c.want == fails) || values.Len() != 2 || !values.IsNull(0) {
+			if got := spell.Text(to, values, 1); got != c.want || failed != (c.want == fails) || values.Len() != 2 || !values.IsNull(0) {
 				t.Errorf("%s %s to %s: got %s and %v, want %s", c.from, c.value, c.to, got, failures, c.want)
 			}
 		}
@@ -105,42 +108,12 @@ func TestCastNumbersAgreesWithText(t *testing.T) {
 	for range 3000 {
 		from, to := column.DecimalOf(38, random.IntN(2)*random.IntN(20)), castType(t, targets[random.IntN(len(targets))])
 		digits := strconv.AppendInt(nil, int64(random.Uint64())>>random.IntN(64), 10)
-		values := castInput(t, from, string(placePoint(nil, digits, from.Scale)))
+		values := castInput(t, from, string(digits)+fmt.Sprint("e-", from.Scale))
 		fast, slow := Sink{Buffer: column.NewBuffer(to)}, Sink{Buffer: column.NewBuffer(to)}
 		castNumbers(from, to)(&fast, values)
 		castThroughText(from, to)(&slow, values)
-		if got, want := Text(to, fast.Array(), 1), Text(to, slow.Array(), 1); got != want || len(fast.Failures) != len(slow.Failures) {
-			t.Fatalf("%s %s to %s: got %s, want %s", from, Text(from, values, 1), to, got, want)
-		}
-	}
-}
-
-func TestUnify(t *testing.T) {
-	for _, c := range []struct {
-		a, b, want string
-		widens     bool
-	}{
-		{"TINYINT", "BIGINT", "BIGINT", true},
-		{"UINTEGER", "SMALLINT", "BIGINT", true},
-		{"UTINYINT", "INTEGER", "INTEGER", true},
-		{"UBIGINT", "TINYINT", "DECIMAL(20,0)", true},
-		{"INTEGER", "DECIMAL(4,2)", "DECIMAL(12,2)", true},
-		{"FLOAT", "INTEGER", "DOUBLE", true},
-		{"DATE", "TIMESTAMP", "TIMESTAMP", true},
-		{"TIMESTAMP_NS", "TIMESTAMPTZ", "TIMESTAMPTZ", true},
-		{"INTEGER[]", "BIGINT[]", "BIGINT[]", true},
-		{"INTEGER[]", "DATE[]", "VARCHAR[]", false},
-		{"INTEGER", "VARCHAR", "VARCHAR", false},
-		{"JSON", "VARCHAR", "VARCHAR", false},
-		{"INTEGER[]", "INTEGER", "JSON", false},
-		{"BLOB", "VARCHAR", "BLOB", false},
-	} {
-		a, b := castType(t, c.a), castType(t, c.b)
-		for range 2 {
-			if got, widens := Unify(a, b); got.String() != c.want || widens != c.widens {
-				t.Errorf("%s and %s: got %s, %v", a, b, got, widens)
-			}
-			a, b = b, a
+		if got, want := spell.Text(to, fast.Array(), 1), spell.Text(to, slow.Array(), 1); got != want || len(fast.Failures) != len(slow.Failures) {
+			t.Fatalf("%s %s to %s: got %s, want %s", from, spell.Text(from, values, 1), to, got, want)
 		}
 	}
 }

@@ -1,5 +1,6 @@
-// Package spell writes values as text, exactly as DuckDB casts them to VARCHAR,
-// and that text as JSON. Each function appends to a buffer.
+// Package spell writes values as text. Single values are spelled exactly as DuckDB
+// casts them to VARCHAR, for results. Those of an array are spelled to be read
+// back, for conversions and rejects.
 package spell
 
 import (
@@ -61,8 +62,7 @@ func digits(out []byte, value uint64, count int) []byte {
 
 // Double appends the fewest digits that give value back.
 func Double(out []byte, value float64) []byte {
-	size := math.Abs(value)
-	if !(size <= math.MaxFloat64) {
+	if !(math.Abs(value) <= math.MaxFloat64) {
 		if math.Signbit(value) {
 			out = append(out, '-')
 		}
@@ -71,12 +71,16 @@ func Double(out []byte, value float64) []byte {
 		}
 		return append(out, "inf"...)
 	}
-	switch {
+	return finite(out, value, 64)
+}
+
+func finite(out []byte, value float64, bits int) []byte {
+	switch size := math.Abs(value); {
 	case size >= 1e16 || size < 1e-4 && size != 0:
-		return strconv.AppendFloat(out, value, 'e', -1, 64)
+		return strconv.AppendFloat(out, value, 'e', -1, bits)
 	case value == math.Trunc(value):
-		return append(strconv.AppendFloat(out, value, 'f', -1, 64), ".0"...)
+		return append(strconv.AppendFloat(out, value, 'f', -1, bits), ".0"...)
 	default:
-		return strconv.AppendFloat(out, value, 'f', -1, 64)
+		return strconv.AppendFloat(out, value, 'f', -1, bits)
 	}
 }

@@ -1,4 +1,4 @@
-package convert
+package cast
 
 import (
 	"encoding/binary"
@@ -12,21 +12,23 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
+	"landfall/import/convert"
 	"landfall/lake/column"
 	"landfall/lake/column/fastutf8"
+	"landfall/lake/column/spell"
 )
 
 // Sink builds a column from the values of a typed file. One that the column
 // cannot hold exactly becomes NULL and a Failure.
 type Sink struct {
 	*column.Buffer
-	Failures []Failure
+	Failures []convert.Failure
 }
 
 // Fail turns a row, already appended, into a failure.
 func (s *Sink) Fail(row int, value, reason string) {
 	s.SetNull(row)
-	s.Failures = append(s.Failures, Failure{Row: row, Value: value, Reason: reason})
+	s.Failures = append(s.Failures, convert.Failure{Row: row, Value: value, Reason: reason})
 }
 
 // Refuse appends a failure.
@@ -46,7 +48,7 @@ func (s *Sink) CheckText(from int) {
 	}
 	for row := from; row < s.Rows; row++ {
 		if value := s.Data[s.Offsets[row]:s.Offsets[row+1]]; !utf8.Valid(value) {
-			s.Fail(row, string(spellBlob(nil, value)), "it is stored as text, but is not UTF-8")
+			s.Fail(row, string(spell.Blob(nil, value)), "it is stored as text, but is not UTF-8")
 		}
 	}
 }
@@ -94,6 +96,9 @@ func (s *Sink) AppendDuration(stored [12]byte) {
 	column.Append(s.Buffer, arrow.MonthDayNanoInterval{Months: int32(months), Days: int32(days), Nanoseconds: nanos})
 }
 
+// mostPlaces bounds a decimal that is kept as text, as PostgreSQL bounds its own.
+const mostPlaces = 16383
+
 // StoredDecimal returns the type for a file's decimals: text, if they are too long for a DECIMAL.
 func StoredDecimal(precision, scale int) column.Type {
 	if precision > column.MaxPrecision {
@@ -127,9 +132,14 @@ func (s *Sink) AppendUnscaled(stored []byte, scale int) {
 	if sign != 0 {
 		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(stored))))
 	}
-	if text := placePoint(nil, n.Append(nil, 10), scale); s.Type.Kind == column.Varchar {
-		s.AppendBytes(text)
+	if scale > mostPlaces {
+		s.Refuse(fmt.Sprintf("%se-%d", n, scale), s.outOfRange())
+		return
+	}
+	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
+	if text := new(big.Rat).SetFrac(n, unit).FloatString(scale); s.Type.Kind == column.Varchar {
+		s.AppendString(text)
 	} else {
-		s.Refuse(string(text), s.outOfRange())
+		s.Refuse(text, s.outOfRange())
 	}
 }

@@ -1,10 +1,12 @@
-package convert
+package cast
 
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"landfall/import/convert"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 )
 
 // castStruct matches members by name. One that the new type lacks must be NULL.
@@ -30,7 +32,7 @@ func castStruct(from, to column.Type) castFunc {
 		for _, i := range dropped {
 			for row := range values.Len() {
 				if values.IsValid(row) && members[i].IsValid(row) {
-					to.Fail(row, Text(from, values, row), "it has the member "+column.QuoteName(from.Fields[i].Name)+", which "+to.Type.String()+" lacks")
+					to.Fail(row, spell.Text(from, values, row), "it has the member "+column.QuoteName(from.Fields[i].Name)+", which "+to.Type.String()+" lacks")
 				}
 			}
 		}
@@ -62,11 +64,11 @@ func castEntries(from, to column.Type) castFunc {
 func castChild(parent *Sink, i int, cast castFunc, child arrow.Array, from column.Type, values arrow.Array) {
 	sink := Sink{Buffer: parent.Children[i]}
 	cast(&sink, child)
-	Lift(sink.Failures, parent.Buffer)
+	convert.Lift(sink.Failures, parent.Buffer)
 	last := -1
 	for _, f := range sink.Failures {
 		if f.Row != last && values.IsValid(f.Row) {
-			f = f.within(Text(from, values, f.Row))
+			f = f.Within(spell.Text(from, values, f.Row))
 			parent.Fail(f.Row, f.Value, f.Reason)
 		}
 		last = f.Row

@@ -1,12 +1,17 @@
-package convert
+// Package cast is package convert for sources whose values have types already:
+// parquet, Avro, databases and a query's result. A Sink takes such values, a
+// Caster changes their type, and neither loses anything without saying so.
+package cast
 
 import (
 	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"landfall/import/convert"
 	"landfall/import/convert/cell"
 	"landfall/lake/column"
+	"landfall/lake/column/spell"
 )
 
 // Caster converts typed values to another type, where nothing is lost. It
@@ -23,8 +28,8 @@ type Caster struct {
 // castFunc appends all of values to an empty sink.
 type castFunc func(to *Sink, values arrow.Array)
 
-// NewCaster returns a caster between two types. From may be the zero type, whose values are all NULL.
-func NewCaster(from, to column.Type) (*Caster, error) {
+// New returns a caster between two types. From may be the zero type, whose values are all NULL.
+func New(from, to column.Type) (*Caster, error) {
 	if to.Kind == column.Invalid {
 		return nil, fmt.Errorf("no type was given to convert %s to", from)
 	}
@@ -33,14 +38,14 @@ func NewCaster(from, to column.Type) (*Caster, error) {
 
 // Cast returns values in the new type, valid until the next call. Those that
 // do not convert are NULL, and are listed by row.
-func (c *Caster) Cast(values arrow.Array) (arrow.Array, []Failure) {
+func (c *Caster) Cast(values arrow.Array) (arrow.Array, []convert.Failure) {
 	if c.same {
 		return values, nil
 	}
 	c.sink.Reset()
 	c.sink.Failures = nil
 	c.cast(&c.sink, values)
-	failures := Void(c.sink.Failures, c.sink.Buffer)
+	failures := convert.Void(c.sink.Failures, c.sink.Buffer)
 	return c.sink.Array(), failures
 }
 
@@ -53,9 +58,9 @@ func chooseCast(from, to column.Type) castFunc {
 	case from.Kind == column.Blob && to.Kind == column.Varchar:
 		return func(to *Sink, values arrow.Array) { castCopy(to, values); to.CheckText(0) }
 	case to.Kind == column.Varchar || to.Kind == column.Blob:
-		return castSpelling(from, spell)
+		return castSpelling(from, spell.Value)
 	case to.Kind == column.JSON && from.Kind != column.Varchar:
-		return castSpelling(from, AppendJSON)
+		return castSpelling(from, spell.JSON)
 	case from.Kind == column.Struct && to.Kind == column.Struct:
 		return castStruct(from, to)
 	case from.Kind == to.Kind && to.Kind.IsNested():
@@ -95,7 +100,7 @@ func castSpelling(from column.Type, appendValue func([]byte, column.Type, arrow.
 }
 
 func castThroughText(from, to column.Type) castFunc {
-	converter := NewPlainConverter(to)
+	converter := convert.NewPlainConverter(to)
 	var cells cell.Cells
 	var splitter cell.Splitter
 	return func(to *Sink, values arrow.Array) {
@@ -116,7 +121,7 @@ func Spelled(t column.Type, values arrow.Array, cells *cell.Cells) *cell.Cells {
 			cells.PadTo(row + 1)
 			continue
 		}
-		text = spell(text[:0], t, values, row)
+		text = spell.Value(text[:0], t, values, row)
 		cells.Append(text, cell.Plain)
 	}
 	return cells
