@@ -89,9 +89,9 @@ func (b *Bound) bindReaders(ctx context.Context, j *job, db *engine.DB, q *query
 			return err
 		}
 		// A probe gives what its recipe would, and a plain query the first rows for a LIMIT.
-		ordered := !shaped || q.shape.RowWise || q.shape.OrderMatters && (q.source != nil || !q.shape.Summarises)
+		r.ordered = !shaped || q.shape.RowWise || q.shape.OrderMatters && (q.source != nil || !q.shape.Summarises)
 		var release func()
-		from[i], release = db.Register(r, engine.Scan{Ordered: ordered})
+		from[i], release = db.Register(r, engine.Scan{Ordered: r.ordered})
 		b.undo.add(release)
 	}
 	b.sql, b.original = shape.Rewrite(q.text, q.calls, from)

@@ -86,17 +86,17 @@ func (f *feed) start(projection []int, share bool) (pass *read.Pass, err error) 
 // A feedCursor is one worker's share of a pass.
 type feedCursor struct {
 	*feed
-	cursor *read.Cursor
+	cursor read.Cursor
 	gate   *rules.Gate
 	picks  []int // positions in used; -1 for the rows' origins
 	picked []arrow.Array
 	places *column.Buffer
 }
 
-func (f *feed) newCursor(pass *read.Pass, projection []int) *feedCursor {
+func (f *feed) newCursor(pass *read.Pass, rows read.Cursor, projection []int) *feedCursor {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	c := &feedCursor{feed: f, cursor: pass.Cursor(), picked: make([]arrow.Array, len(projection))}
+	c := &feedCursor{feed: f, cursor: rows, picked: make([]arrow.Array, len(projection))}
 	c.gate = rules.NewReadGate(f.attempt.log, f.usedColumns(), pass == f.audited)
 	for _, at := range projection {
 		i, found := slices.BinarySearch(f.used, at)
@@ -169,7 +169,7 @@ func (f *feed) drain() error {
 		return err
 	}
 	if len(f.cursors) == 0 {
-		f.newCursor(pass, nil)
+		f.newCursor(pass, pass.Cursor(), nil)
 	}
 	for _, c := range f.cursors {
 		for err = nil; err == nil; {
@@ -192,8 +192,9 @@ func (f *feed) close() (err error) {
 // feedReader shows a feed to the engine. A traced one has a last column of
 // origins, and shares its rows with the other workers' readers.
 type feedReader struct {
-	feed   *feed
-	traced bool
+	feed    *feed
+	traced  bool
+	ordered bool // its one cursor gives the rows in source order
 }
 
 func (r feedReader) Columns() []column.Field {
@@ -207,7 +208,7 @@ func (r feedReader) Columns() []column.Field {
 func (r feedReader) Start(_ context.Context, projection []int) (engine.Pass, error) {
 	origins := len(r.feed.scan.Columns())
 	pass, err := r.feed.start(slices.DeleteFunc(slices.Clone(projection), func(at int) bool { return at == origins }), r.traced)
-	return cursorFunc(func() engine.Cursor { return r.feed.newCursor(pass, projection) }), err
+	return cursorFunc(func() engine.Cursor { return r.feed.newCursor(pass, pass.CursorIn(r.ordered), projection) }), err
 }
 
 // cursorFunc is an engine.Pass.

@@ -70,7 +70,7 @@ func (a *attempt) selectOnly(ctx context.Context, f *feed, picks []shape.Pick) e
 		return err
 	}
 	return a.workers(ctx, a.workerCount(), func(ctx context.Context, s *sink) error {
-		for c := f.newCursor(pass, projection); ctx.Err() == nil; {
+		for c := f.newCursor(pass, pass.Cursor(), projection); ctx.Err() == nil; {
 			rows, file, err := c.rows()
 			if errors.Is(err, io.EOF) {
 				return nil

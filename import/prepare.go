@@ -39,7 +39,7 @@ func (a *attempt) prepare(ctx context.Context, serial bool) (q prepared, err err
 	}
 	from := make([]string, len(a.feeds))
 	for i, f := range a.feeds {
-		from[i] = a.register(q.db, feedReader{feed: f}, engine.Scan{})
+		from[i] = a.register(q.db, feedReader{feed: f, ordered: serial}, engine.Scan{Ordered: serial})
 	}
 	sql, original := shape.Rewrite(a.text, a.calls, from)
 	if q.conn, err = connect(ctx, q.db, a.name.Dataset); err != nil {

@@ -16,6 +16,7 @@ import (
 type strictReader struct {
 	scan    *read.Scan
 	uses    func(column string) bool // the query may
+	ordered bool                     // its one cursor gives the rows in source order
 	guessed bool                     // the types are not settled
 	cursors atomic.Int64             // that have not ended
 	readAll atomic.Bool              // so the types have held
@@ -59,7 +60,7 @@ func (p *strictPass) Close() error {
 }
 
 func (p *strictPass) Cursor() engine.Cursor {
-	r, cursor := p.reader, p.pass.Cursor()
+	r, cursor := p.reader, p.pass.CursorIn(p.reader.ordered)
 	r.cursors.Add(1)
 	return nextFunc(func() (column.Batch, error) {
 		batch, err := cursor.Next()

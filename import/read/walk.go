@@ -1,15 +1,12 @@
 package read
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 
-	"landfall/import/convert/cell"
 	"landfall/import/read/format"
 )
 
@@ -55,10 +52,10 @@ func (s *Scan) newWalk(ctx context.Context, m *schema, projection []int) *walk {
 }
 
 // join returns a file to work on, or nil. A new one comes locked, to be opened.
-func (w *walk) join() (f *openFile, isNew bool) {
+func (w *walk) join(inOrder bool) (f *openFile, isNew bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if isNew = w.next < w.end; isNew {
+	if isNew = w.next < w.end && (!inOrder || len(w.open) == 0); isNew {
 		f = &openFile{index: w.next}
 		f.mu.Lock()
 		w.next, w.open = w.next+1, append(w.open, f)
@@ -142,108 +139,4 @@ func (w *walk) close() {
 		}
 	}
 	w.next, w.open = w.end, nil
-}
-
-// piece is a chunk of a file, or the problem of a file that does not fit.
-type piece struct {
-	*format.Chunk
-	file    int
-	sources []origin
-	problem *Error
-}
-
-// walker is one worker's place in a walk.
-type walker struct {
-	walk   *walk
-	file   *openFile
-	part   format.Part
-	inPart bool
-
-	named []*cell.Cells // by slot, for a chunk of documents
-	room  cell.Cells
-}
-
-func (w *walk) walker() *walker {
-	return &walker{walk: w, named: make([]*cell.Cells, len(w.schema.slots))}
-}
-
-// next returns a piece that is valid until the next call, or io.EOF.
-func (k *walker) next() (piece, error) {
-	for {
-		if err := k.walk.ctx.Err(); err != nil {
-			return piece{}, err
-		}
-		switch f := k.file; {
-		case f == nil:
-			f, isNew := k.walk.join()
-			if k.file = f; f == nil {
-				return piece{}, io.EOF
-			}
-			if !isNew {
-				continue
-			}
-			if problem := k.walk.start(f); problem != nil {
-				return piece{Chunk: &format.Chunk{}, file: f.index, problem: problem}, nil //nolint:nilerr // the caller decides what it costs
-			}
-		case k.inPart:
-			chunk, err := k.part.Next(f.want)
-			if k.inPart = err == nil; k.inPart {
-				return piece{Chunk: chunk, file: f.index, sources: f.sources}, nil
-			} else if !errors.Is(err, io.EOF) {
-				return piece{}, blame(k.walk.scan.Files[f.index], err)
-			}
-		default:
-			if err := k.advance(); err != nil {
-				return piece{}, err
-			}
-		}
-	}
-}
-
-// advance takes the next part of the walker's file, or leaves it.
-func (k *walker) advance() error {
-	part, err := k.walk.cut(k.file, k.part)
-	if k.inPart = err == nil; k.inPart {
-		k.part = part
-		return nil
-	}
-	left := k.walk.leave(k.file)
-	if k.file = nil; errors.Is(err, io.EOF) {
-		return left
-	}
-	return err
-}
-
-// sortKeys finds the slots of a chunk of documents, and returns the positions of the keys that have none.
-func (k *walker) sortKeys(p piece) (unknown []int) {
-	if k.walk.scan.reader.Family != format.Documents {
-		return nil
-	}
-	clear(k.named)
-	for i, cells := range p.Text {
-		cells.PadTo(len(p.Lines))
-		if slot, ok := k.walk.schema.find(keyName(cells.Name)); ok {
-			k.named[slot] = cells
-		} else {
-			unknown = append(unknown, i)
-		}
-	}
-	return unknown
-}
-
-// keyName returns the name of the column for a key of documents.
-func keyName(key string) string { return cmp.Or(strings.TrimSpace(key), "column0") }
-
-// text returns the cells of one column of the projection, or nil if it has no text in this piece.
-func (k *walker) text(p piece, i int) *cell.Cells {
-	switch o, named := p.sources[i], k.named[k.walk.projection[i]]; {
-	case named != nil:
-		return named
-	case o.own >= 0 && p.Text != nil:
-		return p.Text[o.own]
-	case o.own < 0 && o.constant != nil:
-		return o.constant.repeat(len(p.Lines), &k.room)
-	default:
-		return nil
-	}
 }

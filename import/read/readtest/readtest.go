@@ -37,13 +37,16 @@ type Case struct {
 	Err      string   // a part of the error
 }
 
+// inOrder is the number of workers that stands behind one ordered cursor.
+const inOrder = 4
+
 // Run checks each case with a reader function, such as read_json, under
 // several block sizes and numbers of workers.
 func Run(t *testing.T, function string, cases []Case) {
 	t.Helper()
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
-			for _, way := range []struct{ blockSize, workers int }{{0, 1}, {1, 3}, {700, 2}} {
+			for _, way := range []struct{ blockSize, workers int }{{0, 1}, {1, 3}, {700, 2}, {300, inOrder}} {
 				got, err := readAll(t, function, c, way.blockSize, way.workers)
 				if c.check(t, got, err); t.Failed() {
 					t.Fatalf("with %+v", way)
@@ -91,8 +94,10 @@ type placed struct {
 	text string
 }
 
+func (a placed) compare(b placed) int { return cmp.Or(a.file-b.file, cmp.Compare(a.line, b.line)) }
+
 func ordered(all []placed) (texts []string) {
-	slices.SortStableFunc(all, func(a, b placed) int { return cmp.Or(a.file-b.file, cmp.Compare(a.line, b.line)) })
+	slices.SortStableFunc(all, placed.compare)
 	for _, p := range all {
 		texts = append(texts, p.text)
 	}
@@ -172,8 +177,12 @@ func (r *result) drain(t *testing.T, scan *read.Scan, projection []int, workers 
 	}
 	defer pass.Close()
 	var group errgroup.Group
+	alone := workers == inOrder
+	if alone {
+		workers = 1
+	}
 	for range workers {
-		cursor := pass.Cursor()
+		cursor := pass.CursorIn(alone)
 		group.Go(func() error {
 			batch, err := cursor.Next()
 			for ; err == nil; batch, err = cursor.Next() {
@@ -185,7 +194,11 @@ func (r *result) drain(t *testing.T, scan *read.Scan, projection []int, workers 
 			return err
 		})
 	}
-	return group.Wait()
+	err = group.Wait()
+	if alone && !slices.IsSortedFunc(r.rows, placed.compare) {
+		t.Errorf("the rows came out of order: %v", r.rows)
+	}
+	return err
 }
 
 func (r *result) add(fields []column.Field, batch *read.Batch) {
