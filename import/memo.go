@@ -15,5 +15,6 @@ type memo struct {
 	Used       []column.Field // the columns that a row-wise query takes from its reader, or a database's
 	ReadsPath  bool
 	Database   string // which one, less anything secret
+	Tied       bool   // some of its rows share a key and a cursor, and differ
 	NextFileID int64
 }

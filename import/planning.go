@@ -125,6 +125,8 @@ func (l *landing) distrust() string {
 		return "its location names another database"
 	case l.isDatabase() && l.recipe.OnError == recipe.Warn && l.rejects != nil && l.rejects.Rows() > 0:
 		return "rows that were kept with a warning must be read again"
+	case l.past.Tied:
+		return "some rows broke duplicate_key, and no cursor tells which of them are left"
 	}
 	var moved []string
 	for i, in := range next.Inputs {

@@ -44,10 +44,14 @@ func (a *attempt) settle(ctx context.Context) error {
 		if a.settled.Conflicts && a.plan.Mode == plan.Increment {
 			return afresh("some rows break UNIQUE, and only the whole result tells which came first")
 		}
+		if a.settled.Ties && a.plan.Mode == plan.Increment {
+			return afresh("some rows break duplicate_key, and only the whole result tells which came first")
+		}
 		if a.settled.Forfeits && a.plan.Mode != plan.Replace {
 			return afresh("a retained row breaks UNIQUE, so rows that it superseded may come back")
 		}
 	}
+	a.memo.Tied = a.settled.Ties && a.isDatabase() && a.recipe.Cursor != ""
 	passage := rules.Passage{Queried: a.usedEngine, Reread: len(slices.Concat(a.listed...)) > len(a.listing.Listing)}
 	return a.log.Finish(ctx, a.lease, a.engineFor(a.accepted.Load()+a.progress.Rejected.Load()), passage)
 }

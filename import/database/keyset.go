@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"landfall/lake/column"
+	"landfall/lake/column/sortkey"
 	"landfall/lake/column/spell"
 )
 
@@ -19,13 +20,13 @@ const maxCondition = 12 << 20 // bytes
 // did not convert, costs time and never a row.
 type keySet struct {
 	condition string
-	fields    []column.Field // without names, to keep spellings short
-	at        []int          // positions in the selection
-	spellings map[string]struct{}
+	fields    []column.Field
+	at        []int               // positions in the selection
+	sortKeys  map[string]struct{} // since equal keys, such as 0 and -0, may be spelled apart
 }
 
 func newKeySet(columns []decoder, key []column.Field, keys column.Batch) (*keySet, error) {
-	set := &keySet{spellings: make(map[string]struct{}, keys.Rows)}
+	set := &keySet{fields: key, sortKeys: make(map[string]struct{}, keys.Rows)}
 	fields, room := selection{columns: columns}.fields(), maxCondition
 	var conditions []string
 	for i, f := range key {
@@ -33,16 +34,17 @@ func newKeySet(columns []decoder, key []column.Field, keys column.Batch) (*keySe
 		if at < 0 || !fields[at].Type.Equal(f.Type) {
 			return nil, fmt.Errorf("the query has no key column %s of type %s", column.QuoteName(f.Name), f.Type)
 		}
-		set.at, set.fields = append(set.at, at), append(set.fields, column.Field{Type: f.Type})
+		set.at = append(set.at, at)
 		if condition := columns[at].isAnyOf(keys.Columns[i]); condition != "" && len(condition) < room {
 			conditions, room = append(conditions, condition), room-len(condition)
 		}
 	}
 	set.condition = strings.Join(conditions, " AND ")
-	var spelling []byte
+	var sortKey []byte
+	appendKey := sortkey.OfRows(key, keys.Columns)
 	for row := range keys.Rows {
-		spelling = spell.Record(spelling[:0], set.fields, keys.Columns, row)
-		set.spellings[string(spelling)] = struct{}{}
+		sortKey = appendKey(sortKey[:0], row)
+		set.sortKeys[string(sortKey)] = struct{}{}
 	}
 	return set, nil
 }
@@ -86,10 +88,11 @@ func (k *keySet) rowsIn(batch column.Batch) (rows []int) {
 	for i, at := range k.at {
 		columns[i] = batch.Columns[at]
 	}
-	var spelling []byte
+	var sortKey []byte
+	appendKey := sortkey.OfRows(k.fields, columns)
 	for row := range batch.Rows {
-		spelling = spell.Record(spelling[:0], k.fields, columns, row)
-		if _, ok := k.spellings[string(spelling)]; ok {
+		sortKey = appendKey(sortKey[:0], row)
+		if _, ok := k.sortKeys[string(sortKey)]; ok {
 			rows = append(rows, row)
 		}
 	}

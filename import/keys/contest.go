@@ -11,6 +11,7 @@ import (
 
 	"landfall/lake"
 	"landfall/lake/column"
+	"landfall/lake/column/sortkey"
 )
 
 // A contest decides each key among the rows that are entered for it. A row makes
@@ -52,7 +53,7 @@ func (c *contest) newEntrant(worker int) func(*block) error {
 	var s sifter
 	var key, claim []byte
 	return func(b *block) error {
-		keyOf, cursorOf := joinedKey(c.key, b.columns, nullOutside), joinedKey(c.cursor, b.columns[len(c.key):], nullOutside)
+		keyOf, cursorOf := sortkey.OfRows(c.key, b.columns), sortkey.OfRows(c.cursor, b.columns[len(c.key):])
 		for _, row := range s.sift(b, c.key, c.only) {
 			key, claim = keyOf(key[:0], row), cursorOf(claim[:0], row)
 			for i := range claim {

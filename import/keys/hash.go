@@ -7,6 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"landfall/lake/column"
+	"landfall/lake/column/sortkey"
 )
 
 // A hasher hashes rows so that equal ones agree, unless they have a NULL.
@@ -34,7 +35,7 @@ func (h *hasher) hash(fields []column.Field, arrays []arrow.Array, rows int) []u
 		case kind.Width() == 8 && kind != column.Double:
 			mixAll(h.hashes, column.Values[uint64](arrays[i]))
 		default:
-			key := valueKeyOf(f.Type, arrays[i])
+			key := sortkey.OfValues(f.Type, arrays[i])
 			for row, before := range h.hashes {
 				h.key = key(h.key[:0], row)
 				h.hashes[row] = mix(before, xxh3.HashSeed(h.key, h.seed))

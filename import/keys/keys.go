@@ -68,7 +68,8 @@ type Table struct {
 type Result struct {
 	Superseded, Rejected int64
 	Conflicts            bool // some row broke UNIQUE
-	Forfeits             bool // some retained row did, so rows that it had superseded may now land
+	Ties                 bool // some row broke duplicate_key
+	Forfeits             bool // some retained row broke UNIQUE, so rows that it had superseded may now land
 }
 
 // Settle leaves the draft with the rows that a first import would keep, and those

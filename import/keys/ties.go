@@ -36,6 +36,7 @@ func (t *Table) rejectTies(ctx context.Context, table *lake.Table, tied lake.Row
 		t.list(tie, "tied.%[1]s IS NOT DISTINCT FROM firsts.%[1]s", " AND "), t.spelled(t.Recipe.Key), t.spelledRow())
 	log, label := t.Log.OrderedWriter(ctx), t.label(t.Recipe.Key)
 	err = t.each(ctx, table, query, func(r *row) error {
+		t.result.Ties = true
 		if r.fresh() {
 			t.result.Superseded--
 		}

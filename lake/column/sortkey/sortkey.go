@@ -1,4 +1,5 @@
-package keys
+// Package sortkey turns values into bytes that compare as SQL compares the values.
+package sortkey
 
 import (
 	"bytes"
@@ -13,9 +14,9 @@ import (
 	"landfall/lake/column"
 )
 
-// A sortKey appends, for a row of one array, bytes that compare as SQL compares its
-// values. None is the start of another, so those of several columns can be joined.
-type sortKey func(dst []byte, row int) []byte
+// An Appender appends the key of a row. No key is the start of another, so several
+// can be joined.
+type Appender func(dst []byte, row int) []byte
 
 // NULL is the least value of a column, and the greatest inside a nested one.
 const (
@@ -24,8 +25,13 @@ const (
 	nullInside             = 2
 )
 
-func sortKeyOf(t column.Type, values arrow.Array, null byte) sortKey {
-	value, hasNulls := valueKeyOf(t, values), values.NullN() > 0
+// OfRows orders the rows of the first len(fields) arrays.
+func OfRows(fields []column.Field, arrays []arrow.Array) Appender {
+	return joinedKey(fields, arrays, nullOutside)
+}
+
+func nullableKey(t column.Type, values arrow.Array, null byte) Appender {
+	value, hasNulls := OfValues(t, values), values.NullN() > 0
 	return func(dst []byte, row int) []byte {
 		if hasNulls && values.IsNull(row) {
 			return append(dst, null)
@@ -34,7 +40,8 @@ func sortKeyOf(t column.Type, values arrow.Array, null byte) sortKey {
 	}
 }
 
-func valueKeyOf(t column.Type, values arrow.Array) sortKey {
+// OfValues orders the values of one array that are not NULL.
+func OfValues(t column.Type, values arrow.Array) Appender {
 	switch t.Kind {
 	case column.Boolean:
 		return func(dst []byte, row int) []byte { return strconv.AppendBool(dst, values.(*array.Boolean).Value(row)) }
@@ -84,10 +91,10 @@ func valueKeyOf(t column.Type, values arrow.Array) sortKey {
 	}
 }
 
-func joinedKey(fields []column.Field, arrays []arrow.Array, null byte) sortKey {
-	parts := make([]sortKey, len(fields))
+func joinedKey(fields []column.Field, arrays []arrow.Array, null byte) Appender {
+	parts := make([]Appender, len(fields))
 	for i, f := range fields {
-		parts[i] = sortKeyOf(f.Type, arrays[i], null)
+		parts[i] = nullableKey(f.Type, arrays[i], null)
 	}
 	return func(dst []byte, row int) []byte {
 		for _, part := range parts {
@@ -97,7 +104,7 @@ func joinedKey(fields []column.Field, arrays []arrow.Array, null byte) sortKey {
 	}
 }
 
-func fixedKey[T column.Fixed](values arrow.Array, appendValue func([]byte, T) []byte) sortKey {
+func fixedKey[T column.Fixed](values arrow.Array, appendValue func([]byte, T) []byte) Appender {
 	slots := column.Values[T](values)
 	return func(dst []byte, row int) []byte { return appendValue(dst, slots[row]) }
 }
