@@ -73,7 +73,7 @@ func (im *Importer) land(ctx context.Context, names []parser.TableName, choose c
 func (im *Importer) takeTurns(ctx context.Context, names []parser.TableName) (func(), error) {
 	folded := make([]parser.TableName, len(names))
 	for i, name := range names {
-		folded[i] = parser.TableName{Dataset: strings.ToLower(name.Dataset), Name: strings.ToLower(name.Name)}
+		folded[i] = parser.TableName{Dataset: record.Fold(name.Dataset), Name: record.Fold(name.Name)}
 	}
 	slices.SortFunc(folded, func(a, b parser.TableName) int { return strings.Compare(a.String(), b.String()) })
 	var turns cleanups

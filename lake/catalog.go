@@ -4,7 +4,6 @@ import (
 	_ "embed"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -90,7 +89,7 @@ func (s *snapshot) find(q record.Query, name string) (found named, exists bool) 
 	var row named
 	s.do(func() error {
 		return q.Each(func() {
-			if strings.ToLower(row.name) == strings.ToLower(name) { //nolint:staticcheck // the record's rule, not EqualFold's
+			if record.Fold(row.name) == record.Fold(name) {
 				found, exists = row, true
 			}
 		}, &row.id, &row.name)

@@ -25,12 +25,12 @@ func (tx *Tx) SaveDataset(d Dataset) error {
 	if err := tx.DropDataset(d.Name); err != nil {
 		return err
 	}
-	return tx.Insert("landfall_dataset", append(Row{fold(d.Name)}, d.fields()...))
+	return tx.Insert("landfall_dataset", append(Row{Fold(d.Name)}, d.fields()...))
 }
 
 // DropDataset forgets a dataset.
 func (tx *Tx) DropDataset(name string) error {
-	return tx.Exec("DELETE FROM landfall_dataset WHERE folded = ?", fold(name))
+	return tx.Exec("DELETE FROM landfall_dataset WHERE folded = ?", Fold(name))
 }
 
 // Source is a declared place to import from.
@@ -57,12 +57,12 @@ func (tx *Tx) SaveSource(s *Source) (err error) {
 	if err := tx.DropSource(s.Name); err != nil {
 		return err
 	}
-	return tx.Insert("landfall_source", append(Row{fold(s.Name)}, s.fields()...))
+	return tx.Insert("landfall_source", append(Row{Fold(s.Name)}, s.fields()...))
 }
 
 // DropSource forgets a source.
 func (tx *Tx) DropSource(name string) error {
-	return tx.Exec("DELETE FROM landfall_source WHERE folded = ?", fold(name))
+	return tx.Exec("DELETE FROM landfall_source WHERE folded = ?", Fold(name))
 }
 
 // Table is a recipe and what its last import relied on.
@@ -109,7 +109,7 @@ func (tx *Tx) TablesNamed(names []string) (tables []Table, err error) {
 	for chunk := range slices.Chunk(names, maxParameters) {
 		args := make([]any, len(chunk))
 		for i, name := range chunk {
-			args[i] = fold(name)
+			args[i] = Fold(name)
 		}
 		found, err := Collect(tx.Query(selectTables+"WHERE folded IN "+Parameters(len(args)), args...), (*Table).fields)
 		if err != nil {
@@ -122,7 +122,7 @@ func (tx *Tx) TablesNamed(names []string) (tables []Table, err error) {
 
 // Table returns the table of that name, or nil if there is none.
 func (tx *Tx) Table(dataset, name string) (*Table, error) {
-	return tx.tableWhere("folded_dataset = ? AND folded = ?", fold(dataset), fold(name))
+	return tx.tableWhere("folded_dataset = ? AND folded = ?", Fold(dataset), Fold(name))
 }
 
 // TableByID returns the table with that ID, or nil if there is none.
@@ -141,7 +141,7 @@ func (tx *Tx) tableWhere(condition string, args ...any) (*Table, error) {
 func (tx *Tx) SaveTable(t *Table) error {
 	var id, revision int64
 	err := tx.Query("DELETE FROM landfall_table WHERE folded_dataset = ? AND folded = ? RETURNING table_id, revision",
-		fold(t.Dataset), fold(t.Name)).Scan(&id, &revision)
+		Fold(t.Dataset), Fold(t.Name)).Scan(&id, &revision)
 	if err != nil {
 		return err
 	}
@@ -154,7 +154,7 @@ func (tx *Tx) SaveTable(t *Table) error {
 		}
 	}
 	t.Revision++
-	return tx.Insert("landfall_table", append(Row{fold(t.Dataset), fold(t.Name)}, t.fields()...))
+	return tx.Insert("landfall_table", append(Row{Fold(t.Dataset), Fold(t.Name)}, t.fields()...))
 }
 
 // DropTable forgets a table and its files. Its imports stay.

@@ -30,7 +30,7 @@ func (db *DB) Turn(ctx context.Context, dataset, table string) (release func(), 
 		return nil, err
 	}
 	key := fnv.New64a()
-	key.Write([]byte(fold(dataset) + "\x00" + fold(table)))
+	key.Write([]byte(Fold(dataset) + "\x00" + Fold(table)))
 	if release, err = db.backend.turn(ctx, pool, key.Sum64()); err != nil {
 		return nil, fmt.Errorf("wait for the turn of %s.%s: %w", dataset, table, err)
 	}

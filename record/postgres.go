@@ -50,7 +50,7 @@ func parsePostgresURL(text string) (*pgx.ConnConfig, error) {
 	}
 	_, hasPassword := parsed.User.Password()
 	for name := range parsed.Query() {
-		hasPassword = hasPassword || strings.Contains(fold(name), "password")
+		hasPassword = hasPassword || strings.Contains(Fold(name), "password")
 	}
 	// A later @ means that an unescaped character in a password cut the URL's first part short.
 	if hasPassword || strings.Contains(parsed.EscapedPath()+parsed.RawQuery+parsed.Fragment, "@") {

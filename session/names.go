@@ -7,11 +7,12 @@ import (
 	"unicode/utf8"
 
 	"landfall/parser"
+	"landfall/record"
 )
 
 // names is what a statement may refer to.
 type names struct {
-	spellings map[string][]string // of its identifiers, by their lower case
+	spellings map[string][]string // of its identifiers, by their folded case
 
 	anyTable    bool // it computes the name of a table to read
 	listsTables bool // of the dataset in use, or of one that it names
@@ -49,7 +50,7 @@ func listsCatalog(t, next parser.Token) bool {
 }
 
 func (n *names) add(spelling string) {
-	folded := strings.ToLower(spelling)
+	folded := record.Fold(spelling)
 	n.spellings[folded] = addSpelling(n.spellings[folded], spelling)
 }
 
@@ -62,13 +63,13 @@ func (n *names) include(other *names) {
 	n.anyTable, n.listsTables, n.listsAll = n.anyTable || other.anyTable, n.listsTables || other.listsTables, n.listsAll || other.listsAll
 }
 
-func (n *names) has(name string) bool { return n.anyTable || n.spellings[strings.ToLower(name)] != nil }
+func (n *names) has(name string) bool { return n.anyTable || n.spellings[record.Fold(name)] != nil }
 
 // aliases returns name, and the statement's spellings of it that the engine
 // takes for other names, since it ignores the case of ASCII letters only.
 func (n *names) aliases(name string) []string {
 	aliases := []string{name}
-	for _, spelling := range n.spellings[strings.ToLower(name)] {
+	for _, spelling := range n.spellings[record.Fold(name)] {
 		aliases = addSpelling(aliases, spelling)
 	}
 	return aliases
