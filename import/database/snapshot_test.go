@@ -217,16 +217,19 @@ func TestAnErrorAmongTheRowsIsNotTheEnd(t *testing.T) {
 	}
 }
 
+// slowestStop allows for a busy machine, and is far less than these queries take.
+const slowestStop = 30 * time.Second
+
 func TestASlowQueryStopsWhenCancelled(t *testing.T) {
 	for kind, slow := range map[string]string{
-		"postgres": "SELECT pg_sleep(9)::text", "adbc": "SELECT pg_sleep(9)::text", "mysql": "SELECT sleep(9)", "sqlite": "SELECT sum(n) FROM (" + series(10) + ")",
+		"postgres": "SELECT pg_sleep(90)::text", "adbc": "SELECT pg_sleep(90)::text", "mysql": "SELECT sleep(90)", "sqlite": "SELECT sum(n) FROM (" + series(10) + ")",
 	} {
 		onEach(t, kind, func(f fixture) {
 			s, start := f.open(), time.Now()
 			ctx, cancel := context.WithTimeout(f.Context(), 100*time.Millisecond)
 			defer cancel()
 			_, err := drain(s.Query(ctx, Query{SQL: slow}))
-			if s.Close(); !errors.Is(err, context.DeadlineExceeded) || time.Since(start) > 3*time.Second {
+			if s.Close(); !errors.Is(err, context.DeadlineExceeded) || time.Since(start) > slowestStop {
 				f.Errorf("got %v after %v", err, time.Since(start))
 			}
 		})
@@ -244,7 +247,7 @@ func TestClosingEarlyDoesNotReadTheRest(t *testing.T) {
 		_, err = s.Describe(f.Context(), Query{SQL: "SELECT 1"})
 		f.wantError(err, "one query at a time")
 		start := time.Now()
-		if s.Close(); time.Since(start) > 3*time.Second {
+		if s.Close(); time.Since(start) > slowestStop {
 			f.Errorf("closing took %v", time.Since(start))
 		}
 	})

@@ -2,6 +2,7 @@ package prompt_test
 
 import (
 	"os"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -122,9 +123,13 @@ func TestEveryExitRestoresTheTerminal(t *testing.T) {
 		u.await(`\?2004l`)
 		u.awaitExit(0)
 	}
-	for _, signal := range []os.Signal{syscall.SIGTERM, syscall.SIGHUP} {
+	// Under nohup the command would inherit that SIGHUP is ignored, unless it is caught here.
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	defer signal.Stop(hangUps)
+	for _, sent := range []os.Signal{syscall.SIGTERM, syscall.SIGHUP} {
 		u := atPrompt(t, t.TempDir())
-		must(t, u.command.Process.Signal(signal))
+		must(t, u.command.Process.Signal(sent))
 		u.await(`\?2004l`)
 		u.awaitExit(130)
 	}
