@@ -18,6 +18,8 @@ func benchRecipes(b *bench) {
 	duel("An aggregate over CSV", "SELECT placed_on, status, count(*) AS n, sum(amount) AS total FROM %s GROUP BY ALL",
 		field{name: "placed_on", sqlType: "DATE"}, field{name: "status", sqlType: "VARCHAR"},
 		field{name: "n", sqlType: "BIGINT"}, field{name: "total", sqlType: "DECIMAL(18,2)"})
+	const summary = "SELECT status, count(*) AS n, sum(quantity)::BIGINT AS items FROM %s GROUP BY ALL ORDER BY ALL"
+	b.plainQuery("An aggregate over CSV, as a plain query", fmt.Sprintf(summary, "'"+path+"'"), fmt.Sprintf(summary, typedCSV(path, s.columns)))
 
 	// Every tenth row is a later version of one in the first half.
 	keyed := s.with("versions",
@@ -28,6 +30,12 @@ func benchRecipes(b *bench) {
 		"FROM "+typedCSV(path, s.columns)+" QUALIFY row_number() OVER (PARTITION BY id ORDER BY updated_at DESC) = 1", 1.5)
 
 	b.smallScript()
+}
+
+func (b *bench) plainQuery(name, ours, theirs string) {
+	times := b.race(process{command: b.landfall(workspace, ours)}, process{command: b.duckDB(theirs)})
+	expect("the result", b.ask(workspace, ours), b.askDuckDB(theirs))
+	b.speed(name, times[0], "DuckDB", times[1], 1.5)
 }
 
 func (b *bench) smallScript() {

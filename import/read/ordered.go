@@ -13,6 +13,7 @@ func (p *Pass) CursorIn(inOrder bool) Cursor {
 	if threads == 1 || !inOrder {
 		return p.Cursor()
 	}
+	p.walk.blockSize *= 8 // since threads that wake each other often are kept on one core
 	// A worker waits while its batch is in use, so there are some to spare.
 	o := &ordered{pass: p, working: threads + 2, turns: make(chan *relay, threads+2)}
 	for range o.working {
@@ -27,7 +28,7 @@ type ordered struct {
 	turns   chan *relay // in the order of the workers' parts
 
 	current *relay
-	lent    bool // its batch
+	last    result // of current
 	working int
 	err     error
 }
@@ -38,10 +39,11 @@ type relay struct {
 	used    chan struct{}
 }
 
-// result is a batch, an error that ends the worker or, if neither, the end of a part.
+// result is a batch, or an error that ends the worker, or neither.
 type result struct {
 	batch *Batch
 	err   error
+	more  bool // of the same part
 }
 
 func (o *ordered) work() {
@@ -52,52 +54,49 @@ func (o *ordered) work() {
 		err := c.findPart()
 		queued := send(o, o.turns, r)
 		o.cutting.Unlock()
-		if queued && err == nil {
-			err = o.relayPart(c, r)
+		if err != nil {
+			send(o, r.results, result{err: err})
 		}
-		if !queued || !send(o, r.results, result{err: err}) || err != nil {
+		if !queued || err != nil || !o.relayPart(c, r) {
 			return
 		}
 	}
 }
 
-func (o *ordered) relayPart(c *cursor, r *relay) error {
-	for {
+// relayPart reports whether the worker can go on.
+func (o *ordered) relayPart(c *cursor, r *relay) bool {
+	for more := true; more; {
 		batch, err := c.batchFrom(c.nextOfPart)
-		if errors.Is(err, io.EOF) {
-			return nil
+		if more = c.inPart; errors.Is(err, io.EOF) {
+			err = nil
 		}
-		if err != nil {
-			return err
+		if !send(o, r.results, result{batch, err, more}) || err != nil {
+			return false
 		}
-		send(o, r.results, result{batch: batch})
 		if _, err := receive(o, r.used); err != nil {
-			return err
+			return false
 		}
 	}
+	return true
 }
 
 func (o *ordered) Next() (*Batch, error) {
-	if o.lent {
-		o.current.used <- struct{}{}
-		o.lent = false
-	}
 	for o.err == nil {
-		if o.current == nil {
-			o.current, o.err = receive(o, o.turns)
-			continue
+		if o.last.err == nil && o.current != nil {
+			o.current.used <- struct{}{}
 		}
-		got, err := receive(o, o.current.results)
-		switch {
-		case err != nil:
-			o.err = err
-		case got.batch != nil:
-			o.lent = true
-			return got.batch, nil
-		case errors.Is(got.err, io.EOF) && o.working > 1: // the last to end may yet have a file to finish
-			o.current, o.working = nil, o.working-1
-		default:
-			o.current, o.err = nil, got.err
+		if !o.last.more {
+			if o.current, o.err = receive(o, o.turns); o.err != nil {
+				break
+			}
+		}
+		switch o.last, o.err = receive(o, o.current.results); {
+		case errors.Is(o.last.err, io.EOF) && o.working > 1: // the last to end may yet have a file to finish
+			o.working--
+		case o.last.err != nil:
+			o.err = o.last.err
+		case o.last.batch != nil:
+			return o.last.batch, nil
 		}
 	}
 	return nil, o.err

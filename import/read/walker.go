@@ -84,7 +84,7 @@ func (k *walker) nextOfPart() (piece, error) {
 		return piece{}, err
 	}
 	chunk, err := k.part.Next(f.want)
-	if k.inPart = err == nil; k.inPart || errors.Is(err, io.EOF) {
+	if k.inPart = err == nil && !chunk.Last; err == nil || errors.Is(err, io.EOF) {
 		return piece{Chunk: chunk, file: f.index, sources: f.sources}, err
 	}
 	return piece{}, blame(k.walk.scan.Files[f.index], err)

@@ -16,6 +16,9 @@ import (
 // ordinary is the most bytes that are scanned with masks, which make a cell of every separator.
 const ordinary = 4 << 20
 
+// widest is the most bytes to which a block grows for having many columns.
+const widest = 6 << 20
+
 // source cuts a stream into blocks of whole records.
 type source struct {
 	dialect
@@ -95,7 +98,7 @@ func (s *source) cut(sp *splitter, atLeast, after int) (end int, line int64, err
 		if end, lines, ok := sp.scan(s.eof, atLeast, after); ok {
 			sp.line, b.Last = s.line, s.eof
 			// A batch has a cost for each column, so wide tables get larger blocks.
-			s.size = max(s.size, s.given*min(sp.fields/max(1, sp.lines)/48, 32))
+			s.size = max(s.size, min(s.given*min(sp.fields/max(1, sp.lines)/48, 32), widest))
 			return end, s.line + lines, nil
 		}
 	}

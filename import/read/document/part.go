@@ -75,6 +75,7 @@ func (p *Part) Next(want format.Want) (*format.Chunk, error) {
 		return nil, format.TooManyColumns()
 	}
 	p.chunk.Text, p.Data = records.Members, records.Data[:len(p.Data)]
+	p.chunk.Last = p.next == len(p.Records)
 	return &p.chunk, nil
 }
 

@@ -95,6 +95,7 @@ type Chunk struct {
 	Failures [][]convert.Failure  // Typed: beside Arrays, the values that are NULL because no type holds them
 	Faults   []Fault              // by line
 	Raw      func(row int) []byte // a record without its line end; valid until the next call
+	Last     bool                 // the part is known to have no more, which spares an ordered read a wait
 }
 
 // Fault is a malformed record. Message says what is wrong and how to mend it,

@@ -46,7 +46,7 @@ func Run(t *testing.T, function string, cases []Case) {
 	t.Helper()
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
-			for _, way := range []struct{ blockSize, workers int }{{0, 1}, {1, 3}, {700, 2}, {300, inOrder}} {
+			for _, way := range []struct{ blockSize, workers int }{{0, 1}, {1, 3}, {700, 2}, {40, inOrder}} {
 				got, err := readAll(t, function, c, way.blockSize, way.workers)
 				if c.check(t, got, err); t.Failed() {
 					t.Fatalf("with %+v", way)

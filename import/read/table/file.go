@@ -135,7 +135,7 @@ func (p *part) Next(want format.Want) (*format.Chunk, error) {
 	p.chunk = format.Chunk{Lines: p.chunk.Lines[:0], Faults: p.chunk.Faults[:0], Raw: p.raw}
 	p.rows, p.firsts = p.rows[:0], p.firsts[:0]
 	p.sortRecords(end)
-	p.skip = end
+	p.skip, p.chunk.Last = end, end == p.end
 	for len(p.text) < len(want.Columns) {
 		p.text = append(p.text, new(cell.Cells))
 	}
