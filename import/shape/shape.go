@@ -142,30 +142,6 @@ func (a *analysis) judge(sql string, readers int) (Shape, error) {
 	return s, err
 }
 
-func (a *analysis) summarises(query *node) bool {
-	_, direct := query.get("from_table").reader()
-	if query.kind() != "SELECT_NODE" || !direct || query.contains(func(n *node) bool { return n.class() == "SUBQUERY" }) {
-		return false
-	}
-	return query.get("select_list").contains(func(n *node) bool { return a.called(n).aggregate && !a.called(n).macro })
-}
-
-// usesUnnamed reports whether a query has a *, goes by position, matches columns
-// by itself, or has a name that may stand for a table's whole row.
-func usesUnnamed(query *node) bool {
-	var tables []string
-	implicit := query.contains(func(n *node) bool {
-		if n.kind() != "" {
-			tables = append(tables, n.name())
-		}
-		return isStar(n) || n.class() == "POSITIONAL_REFERENCE" || n.has("column_name_alias") ||
-			n.kind() == "PIVOT" || n.kind() == "SHOW_REF" || n.text("ref_type") == "NATURAL"
-	})
-	return implicit || query.contains(func(n *node) bool {
-		return slices.ContainsFunc(tables, func(table string) bool { return (&frame{carrier: table}).isWholeRow(n) })
-	})
-}
-
 // Star reports whether a * carries that reader's columns to the result.
 func (s Shape) Star(reader int) bool {
 	return slices.ContainsFunc(s.Routes, func(r route) bool { return r.Reader == reader && r.isStar() && r.Patterns == nil })

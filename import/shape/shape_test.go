@@ -472,3 +472,15 @@ func TestOnlyAnAggregateOfTheReaderSummarises(t *testing.T) {
 		}
 	}
 }
+
+func TestOrderByAllUsesNoOtherColumns(t *testing.T) {
+	f := setUp(t)
+	for query, want := range map[string]bool{
+		"SELECT k FROM @ ORDER BY ALL": false, "SELECT * FROM @ ORDER BY ALL": true,
+		"SELECT k FROM @ ORDER BY COLUMNS('^i')": true, "SELECT k FROM @ ORDER BY COLUMNS(*), k": true,
+	} {
+		if got := f.analyze(query).UsesUnnamed; got != want {
+			t.Errorf("%s: got %v", query, got)
+		}
+	}
+}
