@@ -75,7 +75,7 @@ func (k *walker) nextOfPart() (piece, error) {
 	f := k.file
 	if problem := k.problem; problem != nil {
 		k.problem = nil
-		return piece{Chunk: &format.Chunk{}, file: f.index, problem: problem}, nil
+		return piece{Chunk: &format.Chunk{}, file: f.index, problem: problem}, nil //nolint:nilerr // the caller decides what it costs
 	}
 	if !k.inPart {
 		return piece{}, io.EOF
