@@ -68,7 +68,7 @@ func main() {
 
 func parseFlags(b *bench) []suite {
 	cache, _ := os.UserCacheDir()
-	flag.StringVar(&b.work, "work", filepath.Join(cmp.Or(cache, os.TempDir()), "landfall-bench"), "`directory` for generated data, which is kept (about 15 GB at scale 1)")
+	flag.StringVar(&b.work, "work", filepath.Join(cmp.Or(cache, os.TempDir()), "landfall-bench"), "`directory` for generated data, which is kept (about 16 GB at scale 1)")
 	flag.StringVar(&b.binary, "binary", "", "landfall `binary` to time, instead of building one")
 	flag.StringVar(&b.python, "python", cmp.Or(os.Getenv("BENCH_PYTHON"), "python3"), "`interpreter` that has Polars; also set by BENCH_PYTHON")
 	flag.Float64Var(&b.scale, "scale", 1, "size of the data; the targets are for 1")
