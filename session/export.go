@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"landfall/import/catalog"
+	"landfall/import/plural"
 	"landfall/import/views"
 	"landfall/lake/engine"
 	"landfall/parser"
 	"landfall/session/export"
-	"landfall/session/output"
 )
 
 // copyToWorksheet returns the edits that leave only the query of a COPY to a
@@ -119,6 +119,6 @@ func (s *Session) exportDataset(ctx context.Context, statement *parser.ExportDat
 	if err := export.Database(ctx, s.conn, tables, resolve(path, maxLinks)); err != nil {
 		return withoutPlace(err)
 	}
-	s.say("%s: exported %s to %s", parser.Quote(dataset), output.Counted(int64(len(tables)), "table"), statement.Path)
+	s.say("%s: exported %s to %s", parser.Quote(dataset), plural.Count(len(tables), "table"), statement.Path)
 	return nil
 }

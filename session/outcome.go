@@ -6,9 +6,9 @@ import (
 
 	importer "landfall/import"
 	"landfall/import/plan"
+	"landfall/import/plural"
 	"landfall/lake/column"
 	"landfall/parser"
-	"landfall/session/output"
 )
 
 // topRules is how many broken rules an outcome lists.
@@ -18,7 +18,7 @@ const topRules = 3
 func (s *Session) reportOutcomes(outcomes []importer.Outcome) {
 	s.result.Outcomes = append(s.result.Outcomes, outcomes...)
 	for _, o := range outcomes {
-		name, held := s.short(parser.TableName{Dataset: o.Dataset, Name: o.Table}), output.Counted(o.TableRows, "row")
+		name, held := s.short(parser.TableName{Dataset: o.Dataset, Name: o.Table}), plural.Count(o.TableRows, "row")
 		switch {
 		case o.AlreadyDeclared:
 			s.say("%s: already declared", name)
@@ -31,7 +31,7 @@ func (s *Session) reportOutcomes(outcomes []importer.Outcome) {
 			continue
 		}
 		s.say("%s: %s, %s landed, %s rejected, %s superseded, %s removed%s; holds %s (%v)", name, o.Mode,
-			output.Count(o.LandedRows), output.Count(o.RejectedRows), output.Count(o.SupersededRows), output.Count(o.RemovedRows), netChange(o),
+			plural.Number(o.LandedRows), plural.Number(o.RejectedRows), plural.Number(o.SupersededRows), plural.Number(o.RemovedRows), netChange(o),
 			held, o.Duration.Round(time.Millisecond))
 		if len(o.Broken) > 0 {
 			s.reportBroken(o)
@@ -45,7 +45,7 @@ func (s *Session) reportBroken(o importer.Outcome) {
 		if broken.Column != "" {
 			rule += " on " + broken.Column
 		}
-		s.say("  %s: %s", rule, output.Counted(broken.Rows, "row"))
+		s.say("  %s: %s", rule, plural.Count(broken.Rows, "row"))
 	}
 	if more := len(o.Broken) - topRules; more > 0 {
 		s.say("  and %d more", more)
@@ -69,7 +69,7 @@ func netChange(o importer.Outcome) string {
 	}
 	updated := ""
 	if o.UpdatedRows != nil {
-		updated = output.Count(*o.UpdatedRows) + " updated, "
+		updated = plural.Number(*o.UpdatedRows) + " updated, "
 	}
-	return "; net " + output.Count(*o.InsertedRows) + " inserted, " + updated + output.Count(*o.DeletedRows) + " deleted"
+	return "; net " + plural.Number(*o.InsertedRows) + " inserted, " + updated + plural.Number(*o.DeletedRows) + " deleted"
 }

@@ -11,6 +11,7 @@ import (
 
 	importer "landfall/import"
 	"landfall/import/catalog"
+	"landfall/import/plural"
 	"landfall/lake/column"
 	"landfall/parser"
 	"landfall/session/output"
@@ -160,7 +161,7 @@ func (s *Session) verify(ctx context.Context, statement *parser.Verify) error {
 	for _, v := range verdicts {
 		rows.add(s.listed(v.Table, statement.All), fmt.Sprint(v.Missing), fmt.Sprint(v.Extra))
 		if name := s.short(v.Table); v.Missing+v.Extra > 0 {
-			err = errors.Join(err, parser.Errorf(parser.CheckFailed, "%s differs from its source: %s missing, %s extra", name, output.Counted(v.Missing, "row"), output.Count(v.Extra)).
+			err = errors.Join(err, parser.Errorf(parser.CheckFailed, "%s differs from its source: %s missing, %s extra", name, plural.Count(v.Missing, "row"), plural.Number(v.Extra)).
 				WithHint("IMPORT "+name+" now reads the whole source, and mends it"))
 		}
 	}
@@ -198,7 +199,7 @@ func (s *Session) drop(ctx context.Context, drop *parser.Drop) error {
 func (s *Session) vacuum(ctx context.Context) error {
 	swept, err := s.importer.Vacuum(ctx)
 	if err == nil {
-		s.say("vacuum: deleted %s, %s", output.Counted(swept.Files, "file"), output.Bytes(swept.Bytes))
+		s.say("vacuum: deleted %s, %s", plural.Count(swept.Files, "file"), output.Bytes(swept.Bytes))
 	}
 	return err
 }

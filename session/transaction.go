@@ -7,10 +7,10 @@ import (
 	"time"
 
 	importer "landfall/import"
+	"landfall/import/plural"
 	"landfall/import/views"
 	"landfall/lake/column"
 	"landfall/parser"
-	"landfall/session/output"
 )
 
 // InTransaction reports whether statements are waiting for a COMMIT.
@@ -47,7 +47,7 @@ func (s *Session) EndEarly(ctx context.Context) (*Result, error) {
 func (s *Session) reportDryRun(ctx context.Context) error {
 	effects, err := s.importer.Effects(ctx)
 	for _, e := range effects {
-		s.say("dry run: %s would gain %s and lose %s", s.short(e.Table), output.Counted(e.Gained, "row"), output.Count(e.Lost))
+		s.say("dry run: %s would gain %s and lose %s", s.short(e.Table), plural.Count(e.Gained, "row"), plural.Number(e.Lost))
 	}
 	s.say("dry run: nothing was committed")
 	return err

@@ -73,7 +73,7 @@ func inputsMode(in Input, summary string) (Mode, string) {
 		return Replace, reason
 	}
 	if removed+added > 0 {
-		reason += fmt.Sprintf(" (%s added, %d removed)", plural.Count(int(added), "row"), removed)
+		reason += fmt.Sprintf(" (%s added, %s removed)", plural.Count(added, "row"), plural.Number(removed))
 	}
 	return Changes, reason
 }
@@ -98,7 +98,7 @@ func changesObstacle(in Input, removed, added int64) string {
 		}
 	}
 	if (added+removalFactor*removed)*WorkFactor > t.InputRows && !in.IgnoreCost {
-		return fmt.Sprintf("a replace is cheaper, with %s added and %d removed of %d", plural.Count(int(added), "row"), removed, t.InputRows)
+		return fmt.Sprintf("a replace is cheaper, with %s added and %s removed of %s", plural.Count(added, "row"), plural.Number(removed), plural.Number(t.InputRows))
 	}
 	return t.Basis.Obstacle
 }

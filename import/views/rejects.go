@@ -3,11 +3,11 @@ package views
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"landfall/import/catalog"
 	"landfall/lake"
 	"landfall/lake/column"
+	"landfall/parser"
 	"landfall/record"
 )
 
@@ -35,13 +35,5 @@ func (sc *Scope) rejects(ctx context.Context, v *catalog.View) (string, error) {
 	if len(parts) == 0 {
 		err = add(&record.Table{}, &lake.Table{Columns: lake.RejectColumns})
 	}
-	return unionAll(parts), err
-}
-
-// unionAll nests evenly, since the engine limits the depth of a query.
-func unionAll(queries []string) string {
-	if half := len(queries) / 2; half > 0 {
-		return "SELECT * FROM ((" + unionAll(queries[:half]) + ") UNION ALL (" + unionAll(queries[half:]) + "))"
-	}
-	return strings.Join(queries, "")
+	return parser.UnionAll(parts...), err
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"landfall/import/plural"
 	"landfall/lake/engine"
 	"landfall/parser"
-	"landfall/session/output"
 )
 
 // A column is as wide as its first rows need, up to widestColumn characters.
@@ -63,7 +63,7 @@ func Worksheet(rows *engine.TextRows, sheet Sheet, path string) error {
 }
 
 func tooLarge(limit int64, what string) error {
-	return parser.Errorf(parser.Refused, "a worksheet holds at most %s, and the result needs more", output.Counted(limit, what)).
+	return parser.Errorf(parser.Refused, "a worksheet holds at most %s, and the result needs more", plural.Count(limit, what)).
 		WithHint("copy a part of it, or copy to a .csv or .parquet file")
 }
 

@@ -1,6 +1,7 @@
 package output
 
 import (
+	"landfall/import/plural"
 	"landfall/lake/engine"
 )
 
@@ -27,7 +28,7 @@ func (*expandedEncoder) begin(out []byte) []byte { return out }
 func (e *expandedEncoder) rows(out []byte, batch *engine.TextBatch) []byte {
 	var title []byte
 	for row := range batch.Rows {
-		title = append(appendCount(append(title[:0], "── row "...), batch.First+int64(row)+1), " ──"...)
+		title = append(title[:0], "── row "+plural.Number(batch.First+int64(row)+1)+" ──"...)
 		out = append(e.palette.appendPainted(out, Dim, title), '\n')
 		for i, label := range e.labels {
 			c := valueCell(batch.Columns[i].At(row))
@@ -38,5 +39,5 @@ func (e *expandedEncoder) rows(out []byte, batch *engine.TextBatch) []byte {
 }
 
 func (e *expandedEncoder) end(out []byte, count int64) []byte {
-	return e.appendSummary(out, Counted(count, "row"))
+	return e.appendSummary(out, plural.Count(count, "row"))
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"landfall/import/plural"
 	"landfall/lake/engine"
 )
 
@@ -73,13 +74,13 @@ func (e *fittedEncoder) end(out []byte, count int64) []byte {
 }
 
 func (e *fittedEncoder) summary(count int64, rows int, picks []int) string {
-	text, hint := Counted(count, "row"), ""
+	text, hint := plural.Count(count, "row"), ""
 	if count > int64(rows) {
-		text += " (" + Count(int64(rows)) + " shown)"
+		text += " (" + plural.Number(rows) + " shown)"
 		hint = " · .pager on shows all"
 	}
 	if slices.Contains(picks, gap) {
-		text += ", " + Counted(int64(len(e.names)), "column") + " (" + Count(int64(len(picks)-1)) + " shown)"
+		text += ", " + plural.Count(len(e.names), "column") + " (" + plural.Number(len(picks)-1) + " shown)"
 		hint = cmp.Or(hint, " · .mode expanded shows all")
 	}
 	if Width(text+hint) > e.screen.Width {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
+	"landfall/import/plural"
 	"landfall/lake/engine"
 	"landfall/session/output"
 	"landfall/spec/seed"
@@ -219,7 +220,7 @@ func TestALongFittedTableEndsWithItsLastRows(t *testing.T) {
 	conn, screen := connect(t), output.Screen{Width: 80, Height: 12}
 	for _, rows := range []int{400 * 2048, 400*2048 + 2} {
 		fields := strings.Fields(strings.ReplaceAll(printed(t, conn, "table", screen, fmt.Sprintf("FROM range(%d)", rows)), "│", ""))
-		want := fmt.Sprint("0 1 2 3 4 ⋮ ", rows-5, rows-4, rows-3, rows-2, rows-1, " └────────┘ ", output.Count(int64(rows)), " rows")
+		want := fmt.Sprint("0 1 2 3 4 ⋮ ", rows-5, rows-4, rows-3, rows-2, rows-1, " └────────┘ ", plural.Number(rows), " rows")
 		if got := strings.Join(fields, " "); !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
 		}
@@ -261,8 +262,6 @@ func TestTextHelpers(t *testing.T) {
 		{output.EscapeLines("a\n\tb\r"), "a\n\tb\\r"},
 		{output.Cut("語語語", 6), "語語語"},
 		{output.Cut("語語語", 4), "語…"},
-		{output.Count(-123456), "-123,456"},
-		{output.Counted(1, "row"), "1 row"},
 		{output.Bytes(999_960), "1.0 MB"},
 	} {
 		if c[0] != c[1] {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"landfall/import/plural"
 	"landfall/lake/engine"
 )
 
@@ -48,7 +49,7 @@ func (e *tableEncoder) rows(out []byte, batch *engine.TextBatch) []byte {
 }
 
 func (e *tableEncoder) end(out []byte, count int64) []byte {
-	return e.appendFooter(e.appendWaiting(out), Counted(count, "row"))
+	return e.appendFooter(e.appendWaiting(out), plural.Count(count, "row"))
 }
 
 func (e *tableEncoder) appendWaiting(out []byte) []byte {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"landfall/import/plural"
 	"landfall/lake/parallel"
 	"landfall/session"
 	"landfall/session/output"
@@ -141,6 +142,6 @@ func brief(n int64) string {
 	case n >= 1e6:
 		return fmt.Sprintf("%.1fM", float64(n)/1e6)
 	default:
-		return output.Count(n)
+		return plural.Number(n)
 	}
 }

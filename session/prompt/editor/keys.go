@@ -8,6 +8,7 @@ import (
 
 	"github.com/chzyer/readline"
 
+	"landfall/import/plural"
 	"landfall/session/output"
 )
 
@@ -219,7 +220,7 @@ func inColumns(words []string, screen output.Screen) []string {
 	across := max(1, (screen.Width-1)/width)
 	for group := range slices.Chunk(words, across) {
 		if len(lines) >= screen.Height/3 {
-			return append(lines, "and "+output.Count(int64(len(words)-len(lines)*across))+" more")
+			return append(lines, "and "+plural.Number(len(words)-len(lines)*across)+" more")
 		}
 		line := ""
 		for _, word := range group {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"landfall/import/plural"
 	"landfall/lake/engine"
 	"landfall/session/output"
 )
@@ -59,7 +60,7 @@ func Draw(kind Kind, columns []engine.TextColumn, rows [][]string, screen output
 		drawing, err := line(points, overTime, screen, palette)
 		return title + drawing, err
 	case len(points) > mostBars:
-		return "", fmt.Errorf("%s rows are too many for bars: group them, add LIMIT %d, or use .chart line", output.Count(int64(len(points))), mostBars)
+		return "", fmt.Errorf("%s rows are too many for bars: group them, add LIMIT %d, or use .chart line", plural.Number(len(points)), mostBars)
 	default:
 		return title + bars(points, screen.Width, palette), nil
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"landfall/import/plural"
 	"landfall/session/output"
 )
 
@@ -97,7 +98,7 @@ func line(points []point, overTime bool, screen output.Screen, palette output.Pa
 	fmt.Fprintf(&out, "%*s %s\n", margin, "", palette.Paint(output.Dim, "└"+strings.Repeat("─", width)))
 	fmt.Fprintf(&out, "%*s  %s%s\n", margin, "", output.Pad(left, width-output.Width(right)), right)
 	if missing := len(points) - len(all); missing > 0 {
-		fmt.Fprintf(&out, "%s left out for lack of a time or a value\n", output.Counted(int64(missing), "row"))
+		fmt.Fprintf(&out, "%s left out for lack of a time or a value\n", plural.Count(missing, "row"))
 	}
 	return out.String(), nil
 }
