@@ -3,6 +3,7 @@ package lake
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"landfall/lake/bitset"
 )
@@ -37,9 +38,17 @@ func (d *Draft) Reuse(ctx context.Context, file *DataFile, rows bitset.Set, span
 	return nil
 }
 
-// Deleted returns the positions of the deleted rows in one of t's files.
-func (lease *Lease) Deleted(ctx context.Context, t *Table, f *DataFile) (bitset.Set, error) {
-	return lease.lake.loadDeleted(ctx, t, f)
+// Deleted returns the deleted rows of t's files.
+func (lease *Lease) Deleted(ctx context.Context, t *Table) (RowSet, error) {
+	var mu sync.Mutex
+	all := RowSet{}
+	return all, each(ctx, t.Files, func(ctx context.Context, f *DataFile) error {
+		deleted, err := lease.lake.loadDeleted(ctx, t, f)
+		mu.Lock()
+		defer mu.Unlock()
+		all[f] = deleted
+		return err
+	})
 }
 
 // Undeleted returns the file with all the rows that were written to it, for reading only.

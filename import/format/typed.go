@@ -2,6 +2,7 @@ package format
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -27,10 +28,11 @@ func (c *Chunk) Fill(before int64, rows int, fields []column.Field, buffers colu
 			arrays[i] = b.Array()
 		}
 	}
-	*c = Chunk{Lines: c.Lines[:0], Arrays: arrays, Failures: failures}
-	for row := range int64(rows) {
-		c.Lines = append(c.Lines, before+row+1)
+	lines := slices.Grow(c.Lines[:0], rows)[:rows]
+	for row := range lines {
+		lines[row] = before + int64(row) + 1
 	}
+	*c = Chunk{Lines: lines, Arrays: arrays, Failures: failures}
 	var raw []byte
 	c.Raw = func(row int) []byte {
 		raw = render.Record(raw[:0], fields, arrays, row)

@@ -51,21 +51,21 @@ func (p *rowPairs) add(old, new int64) {
 	p.new.Add(new)
 }
 
-func (p rowPairs) or(q rowPairs) rowPairs { return rowPairs{p.old.Or(q.old), p.new.Or(q.new)} }
-
-func (p rowPairs) and(q rowPairs) rowPairs { return rowPairs{p.old.And(q.old), p.new.And(q.new)} }
+// keep removes the rows that are not in q.
+func (p rowPairs) keep(q rowPairs) {
+	p.old.Keep(q.old)
+	p.new.Keep(q.new)
+}
 
 func (p rowPairs) andNot(q rowPairs) rowPairs {
 	return rowPairs{p.old.AndNot(q.old), p.new.AndNot(q.new)}
 }
 
-// pairs sorts such rows by whether they are known to differ.
-type pairs struct{ differing, undecided rowPairs }
+// pairs is all such rows, and those of them that are not known to differ.
+type pairs struct{ all, undecided rowPairs }
 
 func (p *pairs) add(old, new int64, differ bool) {
-	if differ {
-		p.differing.add(old, new)
-	} else {
+	if p.all.add(old, new); !differ {
 		p.undecided.add(old, new)
 	}
 }
@@ -76,7 +76,7 @@ func applyChanges(ctx context.Context, r *draftRows, previous *lake.Table, p pai
 		return c, err
 	}
 	// Keys and cursors are cheap to read, and tell most pairs apart.
-	rest := moved.andNot(p.differing).andNot(p.undecided)
+	rest := moved.andNot(p.all)
 	err = match(ctx, r, rest.old, rest.new, matchBy{key: r.key, compared: r.cursor}, func(m matched) error {
 		p.add(m.old, m.new, !m.equal || r.changed.Has(m.old))
 		return nil
@@ -84,7 +84,9 @@ func applyChanges(ctx context.Context, r *draftRows, previous *lake.Table, p pai
 	if err != nil {
 		return c, err
 	}
-	paired, undecided := p.differing.or(p.undecided).and(moved), p.undecided.and(moved)
+	paired, undecided := p.all, p.undecided
+	paired.keep(moved)
+	undecided.keep(moved)
 	if in.comparable() {
 		c = Changes{Inserted: new(moved.new.Count() - paired.new.Count()), Deleted: new(moved.old.Count() - paired.new.Count())}
 	}
@@ -111,8 +113,8 @@ func endedAndAdded(ctx context.Context, r *draftRows, previous *lake.Table) (mov
 	if err = cmp.Or(err, nowErr); err == nil {
 		moved.old, err = r.open(ctx, before.AndNot(now))
 	}
-	if err == nil {
-		moved.new, err = r.open(ctx, now.AndNot(before))
+	if now.Remove(before); err == nil {
+		moved.new, err = r.open(ctx, now)
 	}
 	return moved, err
 }

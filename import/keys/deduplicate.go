@@ -95,7 +95,7 @@ func newDeduplicator(ctx context.Context, r *draftRows, key []int, all bool) (*d
 func (d *deduplicator) newRanker(worker int) func(*rowstore.Block) error {
 	fields := d.rows.fields(d.scan.Columns)
 	keyFields, cursorFields := fields[:len(d.key)], fields[len(d.key):]
-	s := selector{fields: keyFields, only: d.only}
+	s := newSelector(keyFields, d.only)
 	var key, rank []byte
 	return func(b *rowstore.Block) error {
 		keyOf, cursorOf := sortkey.OfRows(keyFields, b.Columns), sortkey.OfRows(cursorFields, b.Columns[len(d.key):])

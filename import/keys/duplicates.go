@@ -46,7 +46,7 @@ func findCandidates(ctx context.Context, r *draftRows, rows bitset.Set, columns 
 // eachHash visits the rows that have no NULL in these columns and pass a filter.
 func eachHash(ctx context.Context, r *draftRows, rows bitset.Set, columns []int, only bloomFilter, visit func(worker int, hash uint64, id int64) error) error {
 	return r.Scan(ctx, rowstore.Scan{Rows: rows, Columns: columns}, func(worker int) func(*rowstore.Block) error {
-		s := selector{fields: r.fields(columns), only: only}
+		s := newSelector(r.fields(columns), only)
 		return func(b *rowstore.Block) error {
 			for _, row := range s.pass(b) {
 				if err := visit(worker, s.hashes[row], b.IDs[row]); err != nil {
@@ -68,14 +68,19 @@ type selector struct {
 	rows   []int
 }
 
+func newSelector(fields []column.Field, only bloomFilter) *selector {
+	return &selector{fields: fields, only: only, hasher: newKeyHasher()}
+}
+
+// newKeyHasher returns the hasher that chooses candidates. Its seed is not 0, so that no column of zeros goes unnoticed.
+func newKeyHasher() rowhash.Hasher { return rowhash.Hasher{Seed: 0x243f6a8885a308d3, Quick: true} }
+
 // pass returns the block's rows that were asked for, have no NULL in those columns, and pass the filter.
 func (s *selector) pass(b *rowstore.Block) []int {
-	rows := s.rows[:0]
 	s.hashes = s.hasher.Hash(s.fields, b.Columns, b.Rows)
-	for row, hash := range s.hashes {
-		if s.only.passes(hash) && b.IDs[row] != 0 {
-			rows = append(rows, row)
-		}
+	rows := s.only.sift(s.hashes, s.rows)
+	if b.Gaps {
+		rows = slices.DeleteFunc(rows, func(row int) bool { return b.IDs[row] == 0 })
 	}
 	for _, values := range b.Columns[:len(s.fields)] {
 		if values.NullN() > 0 {
@@ -102,12 +107,29 @@ func (f bloomFilter) slot(hash uint64) (word *uint64, mask uint64) {
 // add is safe for concurrent use.
 func (f bloomFilter) add(hash uint64) { atomic.OrUint64(f.slot(hash)) }
 
-func (f bloomFilter) passes(hash uint64) bool {
-	if f == nil {
-		return true
+// sift returns the positions of the hashes that pass, in the memory of rows.
+func (f bloomFilter) sift(hashes []uint64, rows []int) []int {
+	rows = slices.Grow(rows[:0], len(hashes))[:len(hashes)]
+	if len(f) == 0 {
+		for row := range rows {
+			rows[row] = row
+		}
+		return rows
 	}
-	word, mask := f.slot(hash)
-	return *word&mask == mask
+	// One bit turns most hashes away, and can be tested without a branch.
+	n := 0
+	for row, hash := range hashes {
+		rows[n] = row
+		n += int(f[hash&uint64(len(f)-1)] >> (hash >> 58) & 1)
+	}
+	rows, n = rows[:n], 0
+	for _, row := range rows {
+		word, mask := f.slot(hashes[row])
+		if rows[n] = row; *word&mask == mask {
+			n++
+		}
+	}
+	return rows[:n]
 }
 
 // expect estimates how many of the rows will pass.

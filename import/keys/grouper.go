@@ -5,7 +5,10 @@ import (
 	"context"
 	"encoding/binary"
 	"iter"
+	"slices"
 	"sync"
+
+	"github.com/zeebo/xxh3"
 
 	"landfall/import/spill"
 )
@@ -42,17 +45,17 @@ func recordsIn(chunk []byte) iter.Seq2[[]byte, []byte] {
 func (g grouper) followers(ctx context.Context, visit func(order, first []byte) error) error {
 	var mu sync.Mutex
 	return g.Drain(ctx, func() func(spill.Bucket) error {
-		firsts := firsts{at: map[string]int{}}
+		var firsts firsts
 		var pairs [][2][]byte
 		return func(each spill.Bucket) error {
-			clear(firsts.at)
+			firsts.reset()
 			if err := each(firsts.offer); err != nil {
 				return err
 			}
 			return each(func(chunk []byte) error {
 				pairs = pairs[:0]
 				for key, order := range recordsIn(chunk) {
-					if first := firsts.orders[firsts.at[string(key)]]; !bytes.Equal(order, first) {
+					if first := firsts.of(key).order; !bytes.Equal(order, first) {
 						pairs = append(pairs, [2][]byte{order, first})
 					}
 				}
@@ -69,23 +72,55 @@ func (g grouper) followers(ctx context.Context, visit func(order, first []byte) 
 	})
 }
 
-// firsts is the least order so far for each key of one bucket.
+// firsts is an open-addressed table of the least order so far for each key of one bucket.
 type firsts struct {
-	at     map[string]int // by key: a position in orders
-	orders [][]byte       // Their memory serves the next bucket too.
+	slots   []int32 // a position in entries, plus 1
+	entries []first
+	keys    []byte
 }
+
+// A first's order has memory of its own, which serves the next bucket too.
+type first struct {
+	from, to int // in firsts.keys
+	order    []byte
+}
+
+func (f *firsts) reset() {
+	clear(f.slots)
+	f.entries, f.keys = f.entries[:0], f.keys[:0]
+}
+
+// slot returns the slot that has a key, or else the empty one where it belongs.
+func (f *firsts) slot(key []byte) *int32 {
+	for at := xxh3.Hash(key); ; at++ {
+		slot := &f.slots[at&uint64(len(f.slots)-1)]
+		if *slot == 0 || bytes.Equal(key, f.keyOf(&f.entries[*slot-1])) {
+			return slot
+		}
+	}
+}
+
+func (f *firsts) keyOf(e *first) []byte { return f.keys[e.from:e.to] }
+
+func (f *firsts) of(key []byte) *first { return &f.entries[*f.slot(key)-1] }
 
 func (f *firsts) offer(chunk []byte) error {
 	for key, order := range recordsIn(chunk) {
-		at, seen := f.at[string(key)]
-		if !seen {
-			if at = len(f.at); at == len(f.orders) {
-				f.orders = append(f.orders, nil)
+		if 4*len(f.entries) >= len(f.slots) {
+			f.slots = make([]int32, max(2*len(f.slots), 1024))
+			for i := range f.entries {
+				*f.slot(f.keyOf(&f.entries[i])) = int32(i + 1)
 			}
-			f.at[string(key)] = at
 		}
-		if !seen || bytes.Compare(order, f.orders[at]) < 0 {
-			f.orders[at] = append(f.orders[at][:0], order...)
+		slot := f.slot(key)
+		seen := *slot != 0
+		if !seen {
+			*slot = int32(len(f.entries) + 1)
+			f.entries, f.keys = slices.Grow(f.entries, 1)[:*slot], append(f.keys, key...)
+			f.entries[*slot-1].from, f.entries[*slot-1].to = len(f.keys)-len(key), len(f.keys)
+		}
+		if e := &f.entries[*slot-1]; !seen || bytes.Compare(order, e.order) < 0 {
+			e.order = append(e.order[:0], order...)
 		}
 	}
 	return nil

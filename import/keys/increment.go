@@ -127,7 +127,7 @@ func (k *rejectedKeys) add(s schema, batch column.Batch, rows []int) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.hashes == nil {
-		k.hashes = map[uint64]bool{}
+		k.hasher, k.hashes = newKeyHasher(), map[uint64]bool{}
 	}
 	hashes := k.hasher.Hash(s.fields(s.keyAndCursor()), pick(batch.Columns, s.keyAndCursor()), batch.Rows)
 	for _, row := range rows[:min(len(rows), maxRejectedKeys-len(k.hashes))] {

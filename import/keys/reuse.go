@@ -23,8 +23,8 @@ import (
 // out the rows that it finds there. Rows that do not fit the index are written, and
 // are found and dropped later, in changes.go.
 
-// indexShare is the part of the memory budget that the index may take: enough, by default, for 8 million rows.
-const indexShare = 0.36
+// indexShare is the part of the memory budget that the index may take: enough, by default, for 10 million rows.
+const indexShare = 0.45
 
 var errIndexFull = errors.New("the index is full")
 
@@ -112,7 +112,7 @@ func mayTakeOver(in Input) func(owner, source int64) bool {
 }
 
 func (x *storedIndex) fill(ctx context.Context, rows bitset.Set, maxBytes int64) (err error) {
-	if x.Index, err = reuse.NewIndex(rows.Count(), x.rows.End(), maxBytes); err != nil {
+	if x.Index, err = reuse.NewIndex(rows.Count(), x.rows.End(), maxBytes, x.rows.space.Workers); err != nil {
 		return err
 	}
 	scan := rowstore.Scan{Rows: rows, Columns: x.rows.values}

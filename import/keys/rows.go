@@ -71,10 +71,7 @@ func (r *draftRows) endSources(ctx context.Context, ids []int64) error {
 		if err := cmp.Or(ending, draft.Flush()); err != nil {
 			return err
 		}
-		table := draft.Table()
-		for _, f := range table.Files {
-			r.File(table, f)
-		}
+		r.Add(draft.Table())
 	}
 	r.firstCopy = r.End()
 	return nil
@@ -89,7 +86,8 @@ func (r *draftRows) stored(ctx context.Context, draft *lake.Draft, chosen func(s
 		return nil, err
 	}
 	rows, err := r.Rows(ctx, draft.Table(), chosen)
-	return rows.AndNot(r.reused.Rows), err
+	rows.Remove(r.reused.Rows)
+	return rows, err
 }
 
 func notClosed(source int64) bool { return source != Closed }
@@ -97,25 +95,27 @@ func notClosed(source int64) bool { return source != Closed }
 // current returns the table's rows, less those that only history keeps.
 func (r *draftRows) current(ctx context.Context) (bitset.Set, error) {
 	rows, err := r.stored(ctx, r.draft, notClosed)
-	return rows.Or(r.reused.Rows), err
+	rows.AddAll(r.reused.Rows)
+	return rows, err
 }
 
 // contenders returns the rows that compete for keys: the current ones and the tombstones.
 func (r *draftRows) contenders(ctx context.Context) (bitset.Set, error) {
 	rows, err := r.current(ctx)
 	tombstones, tombstonesErr := r.stored(ctx, r.tombstones, nil)
-	return rows.Or(tombstones), cmp.Or(err, tombstonesErr)
+	rows.AddAll(tombstones)
+	return rows, cmp.Or(err, tombstonesErr)
 }
 
 // written returns those of the rows that this import wrote.
 func (r *draftRows) written(rows bitset.Set) bitset.Set {
-	var all bitset.Set
+	written := make(bitset.Set, len(rows))
 	for _, f := range r.FilesOf(rows) {
 		if f.New {
-			all.AddRange(f.First, f.End)
+			copy(written[f.First/64:], f.Positions(rows))
 		}
 	}
-	return all.And(rows)
+	return written
 }
 
 // open returns those of the rows whose valid_to is NULL. Unless they are dated by valid_from, that is all current rows.
@@ -167,7 +167,7 @@ func (r *draftRows) delete(ctx context.Context, rows bitset.Set) error {
 	if rows.Empty() {
 		return nil
 	}
-	r.reused.Rows = r.reused.Rows.AndNot(rows)
+	r.reused.Rows.Remove(rows)
 	for _, draft := range r.drafts() {
 		if err := draft.Delete(ctx, r.In(draft.Table(), rows)); err != nil {
 			return err

@@ -94,7 +94,7 @@ func addVersions(ctx context.Context, r *draftRows, rows bitset.Set, kinds [just
 	}
 	scan := rowstore.Scan{Rows: rows, Columns: append(r.keyAndCursor(), r.validFrom(), r.validTo())}
 	err := r.Scan(ctx, scan, func(worker int) func(*rowstore.Block) error {
-		s := selector{fields: keyFields, only: only}
+		s := newSelector(keyFields, only)
 		var record []byte
 		return func(b *rowstore.Block) error {
 			keyOf, times := sortkey.OfRows(keyFields, b.Columns), b.Columns[len(r.key):]

@@ -18,7 +18,9 @@ const maxSupersededBy = 64
 // pickWinners leaves one row for each key, or under valid_from for each key and time.
 // It returns the stored rows that lost to new ones, paired with those.
 func pickWinners(ctx context.Context, r *draftRows, sql *sqlSession, v *verdicts, in Input) (p pairs, err error) {
-	var losers bitset.Set
+	roomy := func() bitset.Set { return make(bitset.Set, 0, r.End()/64) }
+	losers := roomy()
+	p = pairs{rowPairs{roomy(), roomy()}, rowPairs{roomy(), roomy()}}
 	reranked := in.newKey() || in.Recipe.NewCursor(in.Previous)
 	tied, err := deduplicate(ctx, r, r.identity(), in.Redeclared, func(d defeat) error {
 		source := r.source(d.loser)

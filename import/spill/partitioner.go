@@ -15,7 +15,7 @@ const (
 	recordsPerBucket = 32 << 10
 
 	// Each worker fills one chunk for each bucket, and writes it out when it is full.
-	minChunkBytes, maxChunkBytes = 4 << 10, 32 << 10
+	minChunkBytes, maxChunkBytes = 4 << 10, 256 << 10
 )
 
 // A Partitioner divides records among buckets by their hashes. Records with equal
@@ -50,11 +50,16 @@ func (p *Partitioner) Bits() int { return p.bits }
 func (p *Partitioner) Add(worker int, hash uint64, record []byte) error {
 	bucket := hash >> (64 - p.bits)
 	chunk := &p.filling[worker][bucket]
-	if *chunk = append(*chunk, record...); len(*chunk) < p.chunkBytes {
+	if len(*chunk)+len(record) <= cap(*chunk) {
+		*chunk = append(*chunk, record...)
+		return nil
+	}
+	if len(*chunk) == 0 {
+		*chunk = append(make([]byte, 0, p.chunkBytes), record...)
 		return nil
 	}
 	at, err := p.file.append(*chunk)
-	*chunk = (*chunk)[:0]
+	*chunk = append((*chunk)[:0], record...)
 	p.mu.Lock()
 	p.spilled[bucket] = append(p.spilled[bucket], at)
 	p.mu.Unlock()

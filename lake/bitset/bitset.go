@@ -17,6 +17,9 @@ func New(size int64) Set { return make(Set, (size+63)/64) }
 // Grow makes room for the numbers below size.
 func (s *Set) Grow(size int64) {
 	if missing := int((size+63)/64) - len(*s); missing > 0 {
+		if len(*s)+missing > cap(*s) { // Left to append, a large set would be copied five times over.
+			*s = slices.Grow(*s, max(missing, len(*s)))
+		}
 		*s = append(*s, make(Set, missing)...)
 	}
 }
@@ -84,33 +87,67 @@ func (s Set) Range(from, to int64) iter.Seq[int64] {
 	}
 }
 
+// Missing yields in order the numbers from from up to to that are not in the set.
+func (s Set) Missing(from, to int64) iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		for i, word := range words(from, to) {
+			if i < int64(len(s)) {
+				word &^= s[i]
+			}
+			for ; word != 0; word &= word - 1 {
+				if !yield(64*i + int64(bits.TrailingZeros64(word))) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// AddAll adds the numbers of t, and makes room for them if it must.
+func (s *Set) AddAll(t Set) {
+	s.Grow(64 * int64(len(t)))
+	for i, word := range t {
+		(*s)[i] |= word
+	}
+}
+
+// Remove removes the numbers of t.
+func (s Set) Remove(t Set) {
+	for i := range min(len(s), len(t)) {
+		s[i] &^= t[i]
+	}
+}
+
+// Keep removes the numbers that are not in t.
+func (s Set) Keep(t Set) {
+	shared := min(len(s), len(t))
+	for i := range shared {
+		s[i] &= t[i]
+	}
+	clear(s[shared:])
+}
+
 // Or returns a new set of the numbers that are in s or in t.
 func (s Set) Or(t Set) Set {
 	if len(s) < len(t) {
 		s, t = t, s
 	}
 	union := slices.Clone(s)
-	for i, word := range t {
-		union[i] |= word
-	}
+	union.AddAll(t)
 	return union
 }
 
 // And returns a new set of the numbers that are in both s and t.
 func (s Set) And(t Set) Set {
 	both := slices.Clone(s[:min(len(s), len(t))])
-	for i := range both {
-		both[i] &= t[i]
-	}
+	both.Keep(t)
 	return both
 }
 
 // AndNot returns a new set of the numbers that are in s and not in t.
 func (s Set) AndNot(t Set) Set {
 	rest := slices.Clone(s)
-	for i := range min(len(s), len(t)) {
-		rest[i] &^= t[i]
-	}
+	rest.Remove(t)
 	return rest
 }
 

@@ -3,6 +3,7 @@ package rowhash
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -13,11 +14,16 @@ import (
 	"landfall/lake/column/sortkey"
 )
 
+// golden is 2⁶⁴ divided by the golden ratio. Its multiples spread evenly.
+const golden = 0x9e3779b97f4a7c15
+
 // A Hasher gives equal rows the same 64-bit hash. A NULL equals a NULL. It is for one goroutine.
 type Hasher struct {
 	Seed uint64
 	// Exact tells apart values that SQL takes as equal: 0.0 and -0.0, or 1 month and 30 days.
 	Exact bool
+	// Quick takes a third of the time, and gives hashes that are fit only to choose the rows that are worth comparing.
+	Quick bool
 
 	hashes, words []uint64
 	inner         *Hasher // for the values inside nested ones
@@ -26,13 +32,29 @@ type Hasher struct {
 // Hash returns a hash for each row of the first len(fields) arrays. They are valid until the next call.
 func (h *Hasher) Hash(fields []column.Field, arrays []arrow.Array, rows int) []uint64 {
 	h.hashes = slices.Grow(h.hashes[:0], rows)[:rows]
-	for row := range h.hashes {
-		h.hashes[row] = h.Seed
+	for done := copy(h.hashes, []uint64{h.Seed}); done < rows; {
+		done += copy(h.hashes[done:], h.hashes[:done])
 	}
 	for i, f := range fields {
-		MixAll(h.hashes, h.wordsOf(f.Type, arrays[i], rows))
+		if kind := f.Type.Kind; rows > 0 && (kind == column.Int32 || kind == column.Date) && arrays[i].NullN() == 0 {
+			mixColumn(h, column.Values[uint32](arrays[i]))
+		} else {
+			mixColumn(h, h.wordsOf(f.Type, arrays[i], rows))
+		}
 	}
 	return h.hashes
+}
+
+func mixColumn[T uint32 | uint64](h *Hasher, words []T) {
+	hashes := h.hashes
+	if !h.Quick {
+		MixAll(hashes, words)
+		return
+	}
+	for row, word := range words[:len(hashes)] {
+		high, low := bits.Mul64(hashes[row]^uint64(word), golden)
+		hashes[row] = high ^ low
+	}
 }
 
 // wordsOf reduces each value to 64 bits: the value itself if it fits, or else a hash of it.
@@ -128,7 +150,7 @@ func (h *Hasher) hashNested(words []uint64, t column.Type, values arrow.Array) {
 }
 
 // MixAll mixes one more value into each hash.
-func MixAll[T int64 | uint64](hashes []uint64, values []T) {
+func MixAll[T int64 | uint32 | uint64](hashes []uint64, values []T) {
 	for row, value := range values[:len(hashes)] {
 		hashes[row] = Mix(hashes[row], uint64(value))
 	}
@@ -136,7 +158,7 @@ func MixAll[T int64 | uint64](hashes []uint64, values []T) {
 
 // Mix is the step of SplitMix64. For one hash, no two values give the same result.
 func Mix(hash, value uint64) uint64 {
-	x := hash ^ value + 0x9e3779b97f4a7c15
+	x := hash ^ value + golden
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return x ^ x>>31

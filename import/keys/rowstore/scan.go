@@ -42,6 +42,7 @@ const (
 type Block struct {
 	column.Batch
 	IDs   []int64 // 0 for a row that was not asked for
+	Gaps  bool    // Some of the IDs are 0.
 	Lines []int64 // nil under NoLines
 }
 
@@ -186,18 +187,17 @@ func (r *groupReader) read(visit func(*Block) error) error {
 // fill makes the block out of a batch whose rows have the IDs from first on.
 func (r *groupReader) fill(batch column.Batch, first int64, wanted int) {
 	b := &r.block
-	if wanted < batch.Rows && (r.Compact || wanted < batch.Rows/2) {
-		batch = r.takeWanted(batch, first)
+	if b.Gaps = wanted < batch.Rows; b.Gaps && (r.Compact || wanted < batch.Rows/2) {
+		batch, b.Gaps = r.takeWanted(batch, first), false
 	} else {
-		b.IDs = slices.Grow(b.IDs[:0], batch.Rows)[:batch.Rows]
-		for row := range b.IDs {
-			b.IDs[row] = first + int64(row)
+		ids := slices.Grow(b.IDs[:0], batch.Rows)[:batch.Rows]
+		for row := range ids {
+			ids[row] = first + int64(row)
 		}
-		for row := 0; wanted < batch.Rows && row < batch.Rows; row++ {
-			if !r.Rows.Has(b.IDs[row]) {
-				b.IDs[row] = 0
-			}
+		for id := range r.Rows.Missing(first, first+int64(batch.Rows)) {
+			ids[id-first] = 0
 		}
+		b.IDs = ids
 	}
 	b.Batch, b.Lines = column.Batch{Rows: batch.Rows, Columns: batch.Columns[:len(r.Columns)]}, nil
 	if len(batch.Columns) > len(r.Columns) {

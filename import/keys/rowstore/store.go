@@ -7,6 +7,7 @@ package rowstore
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sort"
 
@@ -14,13 +15,15 @@ import (
 	"landfall/lake/bitset"
 )
 
-// A Store knows some data files. Only Rows changes it, so other methods may be called at once.
+// A Store knows some data files. Only Add, File, Nth and Rows change it, so the other methods may be called at once.
 type Store struct {
 	lease   *lake.Lease
 	workers int
 	files   []*File // by their first IDs
 	byPath  map[string]*File
-	deleted map[*lake.DataFile]bitset.Set // by position; kept because a delete file is slow to read
+	spans   []span      // of all the files, by their IDs
+	strides []int       // for each stride of IDs, the position in spans of the first that ends after its start
+	deleted lake.RowSet // kept because a delete file is slow to read
 }
 
 // File is a data file whose rows have the IDs from First up to End.
@@ -28,12 +31,20 @@ type File struct {
 	*lake.DataFile             // as if none of its rows were deleted
 	Table          *lake.Table // has the file's columns
 	First, End     int64
-	spanEnds       []int64 // the ID after each span
 }
+
+// A span is the rows of a file that came from one source, up to the ID end.
+type span struct {
+	end, source int64
+	file        *File
+}
+
+// A stride is this many IDs. Most hold only one span, which is then found without a search.
+const stride = 1024
 
 // New returns a store that reads with that many workers.
 func New(lease *lake.Lease, workers int) *Store {
-	return &Store{lease: lease, workers: workers, byPath: map[string]*File{}, deleted: map[*lake.DataFile]bitset.Set{}}
+	return &Store{lease: lease, workers: workers, byPath: map[string]*File{}, deleted: lake.RowSet{}}
 }
 
 // End returns a number above every ID. It is a multiple of 64, so that each file starts at a word of a set.
@@ -49,13 +60,22 @@ func (s *Store) File(t *lake.Table, data *lake.DataFile) *File {
 	f := s.byPath[data.Path]
 	if f == nil {
 		f = &File{DataFile: data.Undeleted(), Table: t, First: s.End(), End: s.End()}
-		for _, span := range data.Spans {
-			f.End += span.Rows
-			f.spanEnds = append(f.spanEnds, f.End)
+		for _, next := range data.Spans {
+			for f.End += next.Rows; int64(len(s.strides))*stride < f.End; {
+				s.strides = append(s.strides, len(s.spans))
+			}
+			s.spans = append(s.spans, span{f.End, next.Source, f})
 		}
 		s.files, s.byPath[data.Path] = append(s.files, f), f
 	}
 	return f
+}
+
+// Add gives IDs to the rows of a table's files, unless they have them.
+func (s *Store) Add(t *lake.Table) {
+	for _, data := range t.Files {
+		s.File(t, data)
+	}
 }
 
 // Rows returns a table's live rows that came from the chosen sources, or from any
@@ -64,7 +84,9 @@ func (s *Store) Rows(ctx context.Context, t *lake.Table, chosen func(source int6
 	if t == nil {
 		return nil, nil
 	}
-	var deleted bitset.Set
+	s.Add(t)
+	rows = make(bitset.Set, 0, s.End()/64)
+	var thinned, unread []*lake.DataFile
 	for _, data := range t.Files {
 		f, found := s.File(t, data), false
 		from := f.First
@@ -75,18 +97,19 @@ func (s *Store) Rows(ctx context.Context, t *lake.Table, chosen func(source int6
 			}
 			from += span.Rows
 		}
-		if !found || data.Live() == data.Rows() {
-			continue
-		}
-		if deleted = s.deleted[data]; deleted == nil {
-			if deleted, err = s.lease.Deleted(ctx, t, data); err != nil {
-				return nil, err
+		if found && data.Live() < data.Rows() {
+			if thinned = append(thinned, data); s.deleted[data] == nil {
+				unread = append(unread, data)
 			}
-			s.deleted[data] = deleted
 		}
-		for i := range rows[f.First/64:][:min(len(deleted), len(rows)-int(f.First/64))] {
-			rows[f.First/64+int64(i)] &^= deleted[i]
-		}
+	}
+	deleted, err := s.lease.Deleted(ctx, t.Only(unread...))
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(s.deleted, deleted)
+	for _, data := range thinned {
+		rows[s.File(t, data).First/64:].Remove(s.deleted[data])
 	}
 	return rows, nil
 }
@@ -115,15 +138,17 @@ func (s *Store) FilesOf(rows bitset.Set) []*File {
 }
 
 // FileOf returns the file that holds a row.
-func (s *Store) FileOf(id int64) *File {
-	return s.files[sort.Search(len(s.files), func(i int) bool { return s.files[i].End > id })]
-}
+func (s *Store) FileOf(id int64) *File { return s.spanOf(id).file }
 
 // Source returns the source that a row is stored under.
-func (s *Store) Source(id int64) int64 {
-	f := s.FileOf(id)
-	span, _ := slices.BinarySearch(f.spanEnds, id+1)
-	return f.Spans[span].Source
+func (s *Store) Source(id int64) int64 { return s.spanOf(id).source }
+
+func (s *Store) spanOf(id int64) *span {
+	spans := s.spans[s.strides[id/stride]:]
+	if spans[0].end > id {
+		return &spans[0]
+	}
+	return &spans[sort.Search(min(len(spans), stride), func(i int) bool { return spans[i].end > id })]
 }
 
 // Spread estimates how many rows must be decoded to read these, since a row group is decoded whole.
