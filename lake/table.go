@@ -53,9 +53,15 @@ type deleteFile struct {
 }
 
 // Rows returns how many live rows the table has.
-func (t *Table) Rows() (rows int64) {
+func (t *Table) Rows() int64 { return t.RowsOf(nil) }
+
+// RowsOf counts the live rows of the chosen sources, or of all if chosen is nil. A nil table has none.
+func (t *Table) RowsOf(chosen func(source int64) bool) (rows int64) {
+	if t == nil {
+		return 0
+	}
 	for _, f := range t.Files {
-		rows += f.Live()
+		rows += f.liveOf(chosen)
 	}
 	return rows
 }

@@ -24,7 +24,7 @@ import (
 // A nil table has no rows. A state with a lost or damaged file is like no other.
 func SameRows(ctx context.Context, env Env, a, b *lake.Table) (bool, error) {
 	if a == nil || b == nil {
-		return (a == nil || a.Rows() == 0) && (b == nil || b.Rows() == 0), nil
+		return a.Rows() == b.Rows(), nil
 	}
 	if a.Rows() != b.Rows() || !column.EqualFields(a.Columns, b.Columns) {
 		return false, nil

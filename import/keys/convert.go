@@ -26,7 +26,7 @@ type loss struct {
 // table has under the chosen sources. Columns are matched by name. Unless lossy is
 // set, r from now on refuses to copy a row that has lost a value.
 func convert(ctx context.Context, r *draftRows, sql *sqlSession, in Input, old *lake.Table, chosen func(int64) bool, lossy bool) (*lake.Table, error) {
-	if !hasRows(old, chosen) {
+	if old.RowsOf(chosen) == 0 {
 		return nil, nil
 	}
 	from, err := sql.selectFrom(ctx, old, lake.Selection{Sources: chosen})
@@ -69,17 +69,6 @@ func (r *draftRows) newScratch(lease *lake.Lease, columns []column.Field) *lake.
 	draft := lease.Draft(r.draft.Table().Only(), lake.Definition{Columns: columns, HasLineNumbers: true, Scratch: true})
 	r.scratch = append(r.scratch, draft)
 	return draft
-}
-
-func hasRows(table *lake.Table, chosen func(source int64) bool) bool {
-	if table != nil {
-		for source := range table.RowsBySource() {
-			if chosen(source) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func lossIn(was column.Field, columns []column.Field) error {

@@ -25,7 +25,7 @@ func keepPrevious(ctx context.Context, r *draftRows, sql *sqlSession, in Input) 
 	if in.Rows.Base == nil {
 		return p, nil
 	}
-	if in.Recipe.ValidFrom != "" && in.Recipe.NewClock(in.Previous) && hasRows(p.table, isClosed) {
+	if in.Recipe.ValidFrom != "" && in.Recipe.NewClock(in.Previous) && p.table.RowsOf(isClosed) > 0 {
 		return p, errors.New("the table's closed rows are dated by another clock than this valid_from; " + howToLetGo)
 	}
 	if !in.Rows.Draft.Continues() {

@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"sync"
+
 	"landfall/import/keys"
 	"landfall/import/plan"
 	"landfall/lake"
@@ -32,9 +34,9 @@ func count(job Job, loaded Loaded, resolved Resolved, out *Output) (kept, read [
 		read[i].Rows, read[i].Rejected = f.Rows+job.Plan.Resumed[f.ID].Rows, f.Rejected+job.Plan.Resumed[f.ID].Rejected
 	}
 
-	live := out.rowsBySource(job)
+	live := sync.OnceValue(func() map[int64]int64 { return out.rowsBySource(job) })
 	if job.Plan.Mode == plan.Increment { // It fetched only some of the source's rows.
-		read[0].Rows = live[read[0].ID] + c.RejectedRows + c.SupersededRows - resolved.Keys.Tombstones
+		read[0].Rows = live()[read[0].ID] + c.RejectedRows + c.SupersededRows - resolved.Keys.Tombstones
 	}
 	if job.Plan.Mode == plan.Changes && len(loaded.Layouts) == 0 {
 		read[0].Rows += loaded.UnreadRows
@@ -46,7 +48,7 @@ func count(job Job, loaded Loaded, resolved Resolved, out *Output) (kept, read [
 			f = s.File
 			f.Rejected += s.Rejected.Load()
 		}
-		if job.inSource(f) || live[f.ID] > 0 {
+		if job.inSource(f) || live()[f.ID] > 0 {
 			kept = append(kept, f)
 		}
 	}
@@ -83,8 +85,5 @@ func sourceRows(files []record.File, hasReaders bool) (rows int64) {
 
 // currentRows counts the rows that history has not closed. The table may be nil.
 func currentRows(t *lake.Table) int64 {
-	if t == nil {
-		return 0
-	}
-	return t.Rows() - t.RowsBySource()[keys.Closed]
+	return t.RowsOf(func(source int64) bool { return source != keys.Closed })
 }

@@ -96,7 +96,11 @@ func endRejects(ctx context.Context, job Job, out *Output) error {
 	// A rewritten file keeps its rows and not its rejects. A rejected row of a
 	// database is not in the table, so every import fetches and judges it again.
 	for _, f := range job.Plan.Keep {
-		ending[f.ID] = !job.inSource(f)
+		if job.inSource(f) {
+			delete(ending, f.ID)
+		} else {
+			ending[f.ID] = true
+		}
 	}
 	_, err := out.Rejects.EndSources(ctx, func(id int64) bool { return ending[id] || !job.fromFiles() })
 	return err

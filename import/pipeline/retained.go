@@ -75,7 +75,7 @@ func ProtectIrreplaceable(job Job) error {
 
 // HasForeignWrites reports whether another DuckLake client has changed a table's files.
 func HasForeignWrites(t *lake.Table) bool {
-	return t != nil && t.RowsBySource()[lake.UnknownSource] > 0
+	return t.RowsOf(func(source int64) bool { return source == lake.UnknownSource }) > 0
 }
 
 // dropLostFiles lets a table that failed VERIFY be mended, and returns what can

@@ -9,7 +9,15 @@ import (
 // Compare orders paths as sources do: name by name, with runs of digits
 // compared as numbers. Only equal paths compare as equal.
 func Compare(a, b string) int {
-	i, j := 0, 0
+	// Paths mostly start alike. The comparison starts with the number, if any, in which they first differ.
+	i := 0
+	for i < len(a) && i < len(b) && a[i] == b[i] {
+		i++
+	}
+	for i > 0 && isDigit(a[i-1]) {
+		i--
+	}
+	j := i
 	for i < len(a) && j < len(b) {
 		if isDigit(a[i]) && isDigit(b[j]) {
 			var x, y string

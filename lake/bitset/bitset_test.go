@@ -43,7 +43,7 @@ func TestASetAgreesWithAMap(t *testing.T) {
 			"And":    {a.And(b), func(n int64) bool { return inA[n] && inB[n] }},
 			"AndNot": {a.AndNot(b), func(n int64) bool { return inA[n] && !inB[n] }},
 		} {
-			var all, part []int64
+			var all, part, missing []int64
 			for n := range int64(700) {
 				if c.set.Has(n) != c.has(n) {
 					t.Fatalf("%s: Has(%d) is wrong", name, n)
@@ -52,7 +52,12 @@ func TestASetAgreesWithAMap(t *testing.T) {
 					if all = append(all, n); from <= n && n < to {
 						part = append(part, n)
 					}
+				} else if from <= n && n < to {
+					missing = append(missing, n)
 				}
+			}
+			if !slices.Equal(slices.Collect(c.set.Missing(from, to)), missing) {
+				t.Fatalf("%s: the set does not miss %v", name, missing)
 			}
 			if !slices.Equal(slices.Collect(c.set.All()), all) || c.set.Count() != int64(len(all)) || c.set.Empty() != (all == nil) ||
 				!slices.Equal(slices.Collect(c.set.Range(from, to)), part) || c.set.CountRange(from, to) != int64(len(part)) {

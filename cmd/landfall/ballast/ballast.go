@@ -7,4 +7,4 @@ package ballast
 // live, and waits until about as much again has been allocated.
 var weight []byte //nolint:unused // it only has to be reachable
 
-func init() { weight = make([]byte, 12<<20) }
+func init() { weight = make([]byte, 16<<20) }
