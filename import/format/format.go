@@ -67,6 +67,9 @@ type Input struct {
 	Known map[string]bool
 	// Reopen opens the file once more, with other options. It is nil in a file that was opened so.
 	Reopen func(*Options) (File, error)
+	// TrueLine is set with Reopen. It returns the line of the whole file for one of
+	// Stream, which lacks the middle of a file that is read only for its new records.
+	TrueLine func(line int64) int64
 }
 
 // File is an open file. Calls to it do not overlap, so they should leave what

@@ -16,7 +16,7 @@ type Options struct {
 
 	HeaderRows            int
 	NullPadding, RowNames bool
-	SkipBlank             *bool
+	SkipBlank, SkipTotals *bool
 	Aliases               map[string]string // each column's name, by its other names and its own in lower case
 	Union                 bool              // union_by_name
 
@@ -34,6 +34,17 @@ const Whitespace = "whitespace"
 
 // KeepsBlankLines reports whether a blank line is a row of NULLs.
 func (o *Options) KeepsBlankLines() bool { return o.SkipBlank != nil && !*o.SkipBlank }
+
+// SkipsTotals reports whether the rows that are totals are left out.
+func (o *Options) SkipsTotals() bool { return o.SkipTotals != nil && *o.SkipTotals }
+
+// KeepsTotals reports whether totals are rows like any other. Otherwise, unless skipped, they are malformed.
+func (o *Options) KeepsTotals() bool {
+	if o.SkipTotals != nil {
+		return !*o.SkipTotals
+	}
+	return o.Footer != nil && *o.Footer == 0
+}
 
 // Canonical returns the name of the column that a file calls by that name.
 func (o *Options) Canonical(name string) string {

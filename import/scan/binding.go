@@ -24,7 +24,8 @@ type origin struct {
 
 // bind matches a file's columns with the projection.
 func (s *Scan) bind(m *schema, file int, own []column.Field, projection []int) binding {
-	var b binding
+	b := binding{sources: make([]origin, 0, len(projection))}
+	b.want.Columns, b.want.Verbatim = make([]int, 0, len(projection)), make([]bool, 0, len(projection))
 	var missing, extra []string
 	at := make([]origin, len(m.slots)) // Here own counts from 1, so that 0 means none.
 	constants := s.Call.constants(s.Files[file].Path)
@@ -45,7 +46,7 @@ func (s *Scan) bind(m *schema, file int, own []column.Field, projection []int) b
 	for _, slot := range projection {
 		o := at[slot]
 		if o.own--; o.own >= 0 {
-			c := m.slots[slot]
+			c := &m.slots[slot]
 			b.want.Columns, b.want.Verbatim = append(b.want.Columns, o.own), append(b.want.Verbatim, c.Declared && c.Type.Kind == column.Varchar)
 			o.own = len(b.want.Columns) - 1
 		}

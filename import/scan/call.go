@@ -88,8 +88,7 @@ func (c *Call) set(name string, v parser.Value) (err error) {
 	o := &c.options
 	switch name {
 	case "header":
-		o.Header = new(false)
-		*o.Header, err = flag(v)
+		o.Header, err = optional(flag(v))
 	case "all_varchar":
 		c.allVarchar, err = flag(v)
 	case "latest":
@@ -106,11 +105,9 @@ func (c *Call) set(name string, v parser.Value) (err error) {
 			c.filename, err = text(v)
 		}
 	case "skip":
-		o.Skip = new(0)
-		*o.Skip, err = count(v)
+		o.Skip, err = optional(count(v))
 	case "footer":
-		o.Footer = new(0)
-		*o.Footer, err = count(v)
+		o.Footer, err = optional(count(v))
 	case "header_rows":
 		if o.HeaderRows, err = count(v); err == nil && (o.HeaderRows == 0 || o.HeaderRows > mostHeaderRows) {
 			err = fmt.Errorf("it must be from 1 to %d; for no header, set header = false", mostHeaderRows)
@@ -120,8 +117,9 @@ func (c *Call) set(name string, v parser.Value) (err error) {
 	case "row_names":
 		o.RowNames, err = flag(v)
 	case "skip_blank":
-		o.SkipBlank = new(false)
-		*o.SkipBlank, err = flag(v)
+		o.SkipBlank, err = optional(flag(v))
+	case "skip_totals":
+		o.SkipTotals, err = optional(flag(v))
 	case "line_number":
 		o.LineNumber, err = flag(v)
 	case "sheet":
@@ -216,8 +214,8 @@ func (c *Call) combine() error {
 		return errors.New("read_fixed needs the width of each column, as in widths = [3, 10]")
 	case o.Header != nil && !*o.Header && (o.HeaderRows > 0 || o.RowNames):
 		return errors.New("header_rows and row_names describe a header, so they cannot go with header = false")
-	case o.KeepsBlankLines() && o.Comment != "":
-		return errors.New("skip_blank = false makes a row of every line, so it cannot go with comment")
+	case o.KeepsBlankLines() && (o.Comment != "" || o.SkipsTotals()):
+		return errors.New("skip_blank = false makes a row of every line, so it cannot go with comment or skip_totals = true")
 	case max(len(o.Names), len(o.Widths)) > column.MaxColumns:
 		return format.TooManyColumns()
 	case c.decimal == "," || r.Thousands == ".":

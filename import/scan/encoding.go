@@ -12,21 +12,26 @@ import (
 	"golang.org/x/text/transform"
 
 	"landfall/import/format"
+	"landfall/import/source"
 )
 
 // gb18030Mark is the byte order mark in that encoding.
 const gb18030Mark = "\x84\x31\x95\x33"
 
 // decode makes a stream UTF-8 without a byte order mark, which overrides the encoding
-// option. A local file that needs no decoding can also be read in ranges.
+// option. A local file that needs no decoding can also be read in ranges. An archive
+// or a compressed file whose name does not say so is refused.
 func (c *Call) decode(in *format.Input, local bool) error {
-	head := make([]byte, len(gb18030Mark))
+	head := make([]byte, source.SniffLength)
 	n, err := io.ReadFull(in.Stream, head)
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return err
 	}
+	if what := source.Misnamed(head[:n]); what != "" {
+		return &format.Mismatch{Message: what}
+	}
 	skip, from := 0, c.encoding
-	switch mark := string(head[:n]); {
+	switch mark := string(head[:min(n, len(gb18030Mark))]); {
 	case strings.HasPrefix(mark, "\ufeff"):
 		skip, from = len("\ufeff"), nil
 	case mark == gb18030Mark:

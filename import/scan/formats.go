@@ -27,7 +27,7 @@ type reader struct {
 const (
 	anyOptions   = "union_by_name filename hive_partitioning aliases latest"
 	textOptions  = anyOptions + " types all_varchar dateformat timestampformat decimal_separator thousands"
-	tableOptions = textOptions + " header skip footer names nullstr header_rows skip_blank"
+	tableOptions = textOptions + " header skip footer names nullstr header_rows skip_blank skip_totals"
 )
 
 var readers = []*reader{
@@ -52,4 +52,13 @@ func findReader(matches func(*reader) bool) *reader {
 func readerFor(name string) *reader {
 	extension := source.Extension(name)
 	return findReader(func(r *reader) bool { return slices.Contains(strings.Fields(r.extensions), extension) })
+}
+
+// ReaderOptions returns the names of each reader's options, by the reader's name, such as read_csv.
+func ReaderOptions() map[string][]string {
+	options := map[string][]string{}
+	for _, r := range readers {
+		options["read_"+r.name] = strings.Fields(r.options)
+	}
+	return options
 }

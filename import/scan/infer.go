@@ -237,3 +237,11 @@ func (s *Scan) inferAll(ctx context.Context, names map[string]bool, trusted func
 	s.replace(w.conclude(found, true))
 	return nil
 }
+
+// Guesses reports whether later rows could still change the type of a projected
+// column, or add a column.
+func (s *Scan) Guesses(projection []int) bool {
+	m := s.current()
+	guessed := m.columnsWhere(func(slot) bool { return true })
+	return !m.complete || slices.ContainsFunc(guessed, func(i int) bool { return slices.Contains(projection, i) })
+}

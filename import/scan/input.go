@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -56,7 +55,13 @@ func (s *Scan) open(ctx context.Context, file source.File, how access) (*input, 
 	}
 	if how.options == nil {
 		in.resume = cmp.Or(how.resume, s.Resumes[file.Path])
-		opened.Reopen = func(options *format.Options) (format.File, error) { return s.reopen(ctx, file, options) }
+		opened.TrueLine = in.trueLine
+		opened.Reopen = func(options *format.Options) (format.File, error) {
+			if how.limit > 0 {
+				return nil, errors.New("the meaning of a row rests on all the others, so the file cannot be read in part")
+			}
+			return s.reopen(ctx, file, options)
+		}
 	}
 	if how.notice == nil {
 		opened.Notice = func(string) {}
@@ -77,9 +82,7 @@ func (s *Scan) open(ctx context.Context, file source.File, how access) (*input, 
 		opened.Stream, opened.At = in.resume.gap.leaveOut(opened.Stream, handle, how.limit), nil
 	}
 	if err == nil && s.reader.Text {
-		if opened.Stream, err = refusePacked(opened.Stream); err == nil {
-			err = s.Call.decode(&opened, handle.Local() && opened.At != nil)
-		}
+		err = s.Call.decode(&opened, handle.Local() && opened.At != nil)
 	}
 	if err != nil {
 		return in, err
@@ -111,21 +114,11 @@ func (s *Scan) reopen(ctx context.Context, file source.File, options *format.Opt
 	return reopened{in}, nil
 }
 
-// refusePacked returns a stream of text as it is, unless it is an archive or is
-// compressed, which its name failed to say.
-func refusePacked(stream io.Reader) (io.Reader, error) {
-	head := make([]byte, source.SniffLength)
-	n, err := io.ReadFull(stream, head)
-	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, err
+func (in *input) trueLine(line int64) int64 {
+	if in.resume == nil {
+		return line
 	}
-	if what := source.Misnamed(head[:n]); what != "" {
-		return nil, &format.Mismatch{Message: what}
-	}
-	if n < len(head) {
-		return bytes.NewReader(head[:n]), nil
-	}
-	return io.MultiReader(bytes.NewReader(head), stream), nil
+	return in.resume.gap.trueLine(line)
 }
 
 // observe notes the last row of a chunk, and returns the chunk's records that are wanted.

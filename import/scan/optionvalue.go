@@ -33,6 +33,9 @@ func text(v parser.Value) (string, error) {
 	return v.Text, nil
 }
 
+// optional returns a value as that of an option which may be left out.
+func optional[T any](value T, err error) (*T, error) { return &value, err }
+
 // list reads a list, or a lone item.
 func list[T any](v parser.Value, item func(parser.Value) (T, error)) ([]T, error) {
 	if v.Kind != parser.List {

@@ -83,7 +83,7 @@ func (h *Handle) compare(known Known, threads int) (Comparison, error) {
 	}
 	cuts.whole.head = head.head
 	cuts.add(0, first)
-	if _, local := h.at.(*localFile); local {
+	if h.Local() {
 		err = cuts.addInParallel(h, threads)
 	} else {
 		err = cuts.addStream(h)

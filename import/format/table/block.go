@@ -5,6 +5,7 @@ package table
 
 import (
 	"bytes"
+	"sort"
 
 	"landfall/import/convert/cell"
 	"landfall/import/format"
@@ -37,6 +38,8 @@ type Block struct {
 	// Splitter, if set, finishes the block on the worker that decodes it. It
 	// stays with the block, so that a Source can reuse it.
 	Splitter interface{ Split() error }
+
+	headRows []Record // memory for finding the header
 }
 
 // Source cuts a file into blocks.
@@ -144,6 +147,11 @@ func (b *Block) indent(r Record) (at int) {
 }
 
 func (b *Block) firstValue(r Record) []byte { return b.trimmed(r, b.indent(r)) }
+
+// position returns where a copy of a record stands in Records.
+func (b *Block) position(r Record) int {
+	return sort.Search(len(b.Records), func(at int) bool { return b.Records[at].Line >= r.Line })
+}
 
 // lineAfter returns the line that follows a record.
 func (b *Block) lineAfter(r Record) int64 {

@@ -81,6 +81,10 @@ func isDate(text string) bool {
 	return hasMonth || numbers >= 3 || numbers == 2 && strings.Contains(text, ":")
 }
 
+func isYear(text []byte) bool {
+	return len(text) == 4 && "1900" <= string(text) && string(text) <= "2100" && !bytes.ContainsFunc(text, notDigit)
+}
+
 func isFigure(class convert.Class) bool {
 	return class == convert.Numeral || class == convert.DateOrTime
 }

@@ -22,6 +22,11 @@ type file struct {
 	unfinished atomic.Int64 // parts that were given out and not read to their end
 	blanks     atomic.Int64 // blank lines between the rows of a table of one column
 	repeated   sync.Once    // tells of a repeated header
+
+	search       sync.Once      // fills the next two
+	totals       map[int64]bool // the lines of the totals among the rows, and whether each is a category
+	searchErr    error
+	toldOfTotals sync.Once
 }
 
 // parts keeps the memory of headers, which are read before there is a spare part.
@@ -45,9 +50,7 @@ func open(in format.Input, source Source, padded bool) (format.File, error) {
 		f.Close()
 		return nil, err
 	}
-	if p.FromLine = f.dataLine; f.header.lengths == nil {
-		f.header.lengths = &noHeader
-	}
+	p.FromLine = f.dataLine
 	return f, nil
 }
 

@@ -18,7 +18,6 @@ const (
 type ending struct {
 	*part
 	lines []Record
-	at    []int // their positions in Records
 	above int64 // the line after the header if they reach up to it, or else the line of the first
 }
 
@@ -31,23 +30,22 @@ func (p *part) findEnd() error {
 			left, p.ToLine = left-1, r.Line
 		}
 	}
-	if footer != nil && *footer == 0 {
+	if footer != nil && *footer == 0 && !p.file.in.Options.SkipsTotals() {
 		return nil
 	}
 	e, tail := &p.ending, p.file.tail()
-	*e = ending{part: p, lines: e.lines[:0], at: e.at[:0], above: p.file.dataLine}
+	*e = ending{part: p, lines: e.lines[:0], above: p.file.dataLine}
 	tail.Footer = 0
 	for at := p.end - 1; at >= p.skip; at-- {
 		if r := p.Records[at]; !p.Blank(r) {
 			// With its line end a record counts for no less than it did for the Source.
-			if e.lines, e.at = append(e.lines, r), append(e.at, at); tail.Add(r.size() + len("\r\n")) {
+			if e.lines = append(e.lines, r); tail.Add(r.size() + len("\r\n")) {
 				e.above = r.Line
 				break
 			}
 		}
 	}
 	slices.Reverse(e.lines)
-	slices.Reverse(e.at)
 	return e.judge()
 }
 
@@ -75,13 +73,14 @@ func (e *ending) judge() error {
 	}
 	first := min(totals, misfits)
 	footer := footerOf(e.file.in.Options) + len(e.lines) - first
-	e.noteSubtotal(first, footer > 0)
 	var notes []Record
 	for at := first; at < len(e.lines); at++ {
-		switch r := &e.Records[e.at[at]]; {
+		switch r := &e.Records[e.position(e.lines[at])]; {
 		case at >= closing && e.cannotBeData(*r, closing):
 			notes, r.Width, r.Fault = append(notes, *r), 0, ""
 		case r.Fault != "":
+		case at >= totals && at < misfits && e.file.in.Options.SkipsTotals() && !e.fillsFirstCellOnly(*r):
+			e.skipTotal(r)
 		case at >= closing:
 			r.Fault = fmt.Sprintf("a blank line parts it from the table, and it does not look like one of its rows; set footer = %d to skip it%s", footer, e.orKeep(*r))
 		case at == totals:

@@ -17,7 +17,6 @@ type head struct {
 	options *format.Options
 	known   map[string]bool // the folded names of the table's present columns
 	rows    []Record
-	at      []int // the position of each row in Records
 
 	padded   bool  // rows have no separators to count, so they may have any number of cells
 	upper    int   // how many rows of the header stand above its last
@@ -26,11 +25,9 @@ type head struct {
 }
 
 func newHead(b *Block, in format.Input, padded bool, footer int) *head {
-	h := &head{
-		Block: b, options: in.Options, known: in.Known, padded: padded, upper: max(in.Options.HeaderRows, 1) - 1,
-		rows: make([]Record, 0, HeadRows), at: make([]int, 0, HeadRows),
-	}
-	for i, r := range b.Records {
+	h := &head{Block: b, options: in.Options, known: in.Known, padded: padded, upper: max(in.Options.HeaderRows, 1) - 1}
+	h.rows = b.headRows[:0]
+	for _, r := range b.Records {
 		if len(h.rows) == h.comments+HeadRows+footer {
 			break
 		}
@@ -40,9 +37,9 @@ func newHead(b *Block, in format.Input, padded bool, footer int) *head {
 		if len(h.rows) == h.comments && b.startsWithHash(r) {
 			h.comments++
 		}
-		h.rows, h.at = append(h.rows, r), append(h.at, i)
+		h.rows = append(h.rows, r)
 	}
-	if b.Last {
+	if b.headRows = h.rows; b.Last {
 		h.rows = h.rows[:max(len(h.rows)-footer, min(1+h.upper, len(h.rows)))]
 	}
 	h.rows = h.rows[:min(len(h.rows), h.comments+HeadRows)]

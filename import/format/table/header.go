@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"landfall/import/convert"
@@ -57,7 +56,7 @@ func (h *head) read(in format.Input) (l layout, skip int, err error) {
 		in.Notice(h.describeSkipped(in.Path, top))
 	}
 	if l, err = h.layOut(top, hasHeader); err != nil || !hasHeader {
-		return l, h.at[top], err
+		return l, h.position(first), err
 	}
 	if len(l.columns) == 1 && len(l.unnamed) > 0 && !h.headerIsSure() && !h.isKnown(top) && !h.hasFigure(h.rows[top+1]) {
 		in.Notice(fmt.Sprintf("%s: took line %d for a header that names only its first column; if it is a title, set skip = %d",
@@ -66,7 +65,7 @@ func (h *head) read(in format.Input) (l layout, skip int, err error) {
 	if !h.headerIsSure() && h.continuesHeader(top, top+1) && !declaresAny(in, l.columns) {
 		h.faultLowerHeaderRows(top)
 	}
-	return l, h.at[top+h.upper] + 1, nil
+	return l, h.position(h.rows[top+h.upper]) + 1, nil
 }
 
 func (h *head) readEmpty() (l layout, err error) {
@@ -121,8 +120,8 @@ func (h *head) faultLowerHeaderRows(top int) {
 	for last-top < most && h.continuesHeader(top, last+1) {
 		last++
 	}
-	for _, at := range h.at[top+1 : last+1] {
-		h.Records[at].Fault = fmt.Sprintf("it looks like a second row of the header; set header_rows = %d to join the names, "+
+	for _, r := range h.rows[top+1 : last+1] {
+		h.Records[h.position(r)].Fault = fmt.Sprintf("it looks like a second row of the header; set header_rows = %d to join the names, "+
 			"or header = true to keep it as data", last-top+1)
 	}
 }
@@ -150,7 +149,7 @@ func (h *head) continuesHeader(top, at int) bool {
 func (b *Block) namesYears(r Record) bool {
 	years := 0
 	for at := range int(r.Width) {
-		if year, err := strconv.Atoi(string(b.trimmed(r, at))); err == nil && 1900 <= year && year <= 2100 {
+		if isYear(b.trimmed(r, at)) {
 			years++
 		} else if isFigure(b.class(r, at)) {
 			return false

@@ -52,6 +52,9 @@ func (p *part) prepare() (err error) {
 	if p.end, p.written = len(p.Records), len(p.Cells); p.Last {
 		err = p.findEnd()
 	}
+	if err == nil {
+		err = p.judgeSubtotals()
+	}
 	p.start, p.sawBlank = p.skip, false
 	if p.done() {
 		p.finish()
@@ -109,14 +112,14 @@ func (p *part) raw(row int) []byte {
 // takeRecords makes each record up to end a row or a fault, unless it is blank.
 func (p *part) takeRecords(end int) {
 	l := &p.file.layout
-	width, names := len(l.columns), l.header.lengths
+	width := len(l.columns)
 	for i := p.skip; i < end; i++ {
 		r := &p.Records[i]
 		usual := l.lead == 0 && r.Fault == "" &&
 			(int(r.Width) == width || int(r.Width) == width+1 && l.most > width && p.Cells[r.First+r.Width-1].IsNull())
 		if usual {
 			first := p.Cells[r.First]
-			usual = first.From < first.To && p.Data[first.From] > ' ' && names[p.Data[first.From]]>>((first.To-first.From)&63)&1 == 0
+			usual = first.From < first.To && p.Data[first.From] > ' ' && !l.header.mayStartWith(p.Data[first.From], first.To-first.From)
 		}
 		if usual || p.admit(r) {
 			p.rows, p.firsts = append(p.rows, int32(i)), append(p.firsts, r.First+uint32(l.lead))

@@ -142,6 +142,7 @@ func (p report) open(options *format.Options, first bool) (format.File, error) {
 		BlockSize: p.blockSize, Notice: func(string) {},
 	}
 	if first {
+		in.TrueLine = func(line int64) int64 { return line }
 		in.Reopen = func(options *format.Options) (format.File, error) { return p.open(options, false) }
 	}
 	if p.delim == "" {

@@ -13,26 +13,27 @@ type repeatedHeader struct {
 	rows [][]string // in lower case, up to the last name
 
 	// lengths has, for each first byte of a name, a bit for its length. It clears most rows at a glance.
-	lengths *[256]uint64
+	lengths [256]uint32
 }
 
-func (b *Block) newRepeatedHeader(rows []Record) repeatedHeader {
-	h := repeatedHeader{lengths: new([256]uint64)}
-	h.lengths[byteOrderMark[0]] = ^uint64(0)
+// mayStartWith reports whether a cell with that first byte and length may be one of the names.
+func (h *repeatedHeader) mayStartWith(first byte, length uint32) bool {
+	return h.lengths[first]>>(length&31)&1 != 0
+}
+
+func (b *Block) newRepeatedHeader(rows []Record) (h repeatedHeader) {
+	h.lengths[byteOrderMark[0]] = ^uint32(0)
 	for _, r := range rows {
 		h.rows = append(h.rows, b.foldedCells(r))
 		for _, s := range b.cells(r) {
 			if name := b.text(s); len(name) > 0 {
-				h.lengths[name[0]] |= 1 << (len(name) & 63)
-				h.lengths[name[0]^('a'-'A')] |= 1 << (len(name) & 63)
+				h.lengths[name[0]] |= 1 << (len(name) & 31)
+				h.lengths[name[0]^('a'-'A')] |= 1 << (len(name) & 31)
 			}
 		}
 	}
 	return h
 }
-
-// noHeader is the lengths of a table that has no header.
-var noHeader [256]uint64
 
 // foldedCells returns a record's cells as names. The next file's byte order mark
 // may stand before the first, and has then kept its quotes from being read.
