@@ -140,6 +140,7 @@ row_names = true                   a header that is one name short
 null_padding = true                rows that leave out their empty last fields
 delim = 'whitespace'               columns parted by runs of spaces
 skip_blank = false                 blank lines as NULLs
+skip_totals = true                 subtotals among the rows
 aliases = {'total': ['Sum']}       a column that was renamed
 latest = true                      only the last file
 sheet = '*26', sheet_name = true   a sheet for each month

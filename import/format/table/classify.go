@@ -25,6 +25,12 @@ const (
 		" gennaio febbraio aprile maggio giugno luglio settembre ottobre dicembre januari februari maart mrt mei maj augustus"
 	weekdays  = " monday tuesday wednesday thursday friday saturday sunday"
 	dateWords = " am pm st nd rd th of de at t z utc gmt 年 月 日 년 월 일 "
+
+	// usualNames end the names of many columns of text, and are hardly ever values.
+	usualNames = " id key code name surname firstname lastname username title description label comment note email mail phone url" +
+		" address street city town region state country zip type kind category group status role department team company" +
+		" vorname nachname titel beschreibung adresse straße ort stadt land telefon typ abteilung firma naam plaats" +
+		" nom prénom ville pays téléphone nombre apellido ciudad país correo nome cognome città cidade "
 )
 
 // classify returns what a cell looks like to a person. It knows more spellings than conversion does.
@@ -125,6 +131,17 @@ func (b *Block) namesFigures(line Record, classes []convert.Class) (names bool) 
 		}
 	}
 	return names
+}
+
+// hasUsualNames reports whether several of a line's cells are like "name" or "customer_id".
+func (b *Block) hasUsualNames(line Record) bool {
+	count := 0
+	for at := range int(line.Width) {
+		if parts := words(string(b.trimmed(line, at))); 0 < len(parts) && len(parts) <= 2 && strings.Contains(usualNames, " "+parts[len(parts)-1]+" ") {
+			count++
+		}
+	}
+	return count > 1
 }
 
 // sharesFigures reports whether a line has a figure of the same kind, or nothing, in every column

@@ -34,7 +34,7 @@ const (
 // labelIndex finds the words for a total.
 type labelIndex struct {
 	labels map[string]label
-	ends   [1 << 10]uint64 // a Bloom filter of their first and last four bytes
+	filter labelFilter
 }
 
 var labels = sync.OnceValue(func() *labelIndex {
@@ -45,8 +45,10 @@ var labels = sync.OnceValue(func() *labelIndex {
 		}
 		_, size := utf8.DecodeRuneInString(text)
 		for _, spelled := range []string{text, strings.ToUpper(text), strings.ToUpper(text[:size]) + text[size:]} {
-			for _, bit := range []uint32{hashEnd([]byte(spelled + " ")), hashEnd([]byte(" " + spelled)[len(spelled)-3:])} {
-				x.ends[bit/64] |= 1 << (bit % 64)
+			for _, before := range []string{"", " "} {
+				for _, after := range []string{"", " ", ":"} {
+					x.filter.add(before + spelled + after)
+				}
 			}
 		}
 	}
@@ -56,14 +58,28 @@ var labels = sync.OnceValue(func() *labelIndex {
 	return x
 })
 
-// hashEnd hashes four bytes, ignoring the case of ASCII letters.
-func hashEnd(text []byte) uint32 {
-	return (binary.LittleEndian.Uint32(text) | 0x20202020) * 0x9E3779B1 >> 16
+// labelEnd is how many bytes at each end of a text a labelFilter knows.
+const labelEnd = 4
+
+// labelFilter is a Bloom filter of the ends of the words for a total.
+type labelFilter [1 << 11]uint64
+
+// hashEnd hashes the first size of labelEnd bytes, ignoring the case of ASCII letters.
+func hashEnd(end []byte, size uint32) uint32 {
+	return ((binary.LittleEndian.Uint32(end) | 0x20202020) << ((labelEnd - size) * 8 & 31)) * 0x9E3779B1 >> 15
 }
 
-func (x *labelIndex) hasEnd(text []byte) bool {
-	bit := hashEnd(text)
-	return x.ends[bit/64]>>(bit%64)&1 != 0
+func (f *labelFilter) has(end []byte, size uint32) bool {
+	bit := hashEnd(end, size)
+	return f[bit/64]>>(bit%64)&1 != 0
+}
+
+func (f *labelFilter) add(text string) {
+	size := min(len(text), labelEnd)
+	for _, end := range []string{text[:size], text[len(text)-size:]} {
+		bit := hashEnd([]byte(end+" "), uint32(size))
+		f[bit/64] |= 1 << (bit % 64)
+	}
 }
 
 // partsWords reports whether a character in lower case is a space or a mark.
@@ -89,16 +105,12 @@ func (x *labelIndex) of(text []byte) label {
 	return max(found, x.labels[string(folded[min(1, len(folded)):])])
 }
 
-// atEnd returns the label of a text that starts or ends with a word for a total. It is
-// asked about cells of every row, and clears nearly all of them by four bytes at each end.
+// atEnd returns the label of a text that starts or ends like a word for a total.
 func (x *labelIndex) atEnd(text []byte) label {
-	for len(text) > 0 && (text[0] < '0' || text[0] == '=') {
-		text = text[1:]
-	}
-	for len(text) > 0 && (text[len(text)-1] < '0' || text[len(text)-1] == ':') {
-		text = text[:len(text)-1]
-	}
-	if len(text) == 3 && x.hasEnd([]byte{text[0], text[1], text[2], ' '}) || len(text) > 3 && (x.hasEnd(text) || x.hasEnd(text[len(text)-4:])) {
+	var head, tail [labelEnd]byte
+	size := copy(head[:], text)
+	copy(tail[:], text[len(text)-size:])
+	if x.filter.has(head[:], uint32(size)) || x.filter.has(tail[:], uint32(size)) {
 		return x.of(text)
 	}
 	return noLabel

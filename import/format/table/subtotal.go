@@ -14,7 +14,7 @@ import (
 // first that meets a label reads the file again, in order, to find the totals for all.
 
 const (
-	labelCells  = 3  // A label is in one of this many cells, from a row's first value on.
+	labelCells  = 3  // A label is among this many of a row's first values.
 	summedCells = 64 // Only this many columns are summed.
 	mostLabels  = 64 // A group starts at most this many labelled rows away.
 
@@ -24,13 +24,13 @@ const (
 
 // judgeSubtotals makes the totals among the block's rows malformed, or skips them under skip_totals.
 func (p *part) judgeSubtotals() error {
-	f, o, index := p.file, p.file.in.Options, labels()
+	f, o, filter := p.file, p.file.in.Options, &labels().filter
 	if len(f.columns) < 2 || f.in.Reopen == nil || o.KeepsTotals() {
 		return nil
 	}
-	for i := p.skip; i < p.end; i++ {
+	for i := p.nextLabelled(p.skip, filter); i < p.end; i = p.nextLabelled(i+1, filter) {
 		r := &p.Records[i]
-		if r.Fault != "" || !p.mayHaveLabel(r, index) {
+		if r.Fault != "" || !p.hasLabel(*r) {
 			continue
 		}
 		if f.search.Do(func() { f.totals, f.searchErr = findSubtotals(f.in) }); f.searchErr != nil {
@@ -52,21 +52,49 @@ func (p *part) judgeSubtotals() error {
 	return nil
 }
 
-func (p *part) mayHaveLabel(r *Record, index *labelIndex) bool {
-	cells := p.cells(*r)
-	for len(cells) > 0 && cells[0].From == cells[0].To {
-		cells = cells[1:]
-	}
-	for _, s := range cells[:max(0, min(labelCells, len(cells)-1))] {
-		if s.From < s.To && !isFigureAtEnds(p.Data[s.From], p.Data[s.To-1]) && index.atEnd(p.Block.text(s)) != noLabel {
-			return true
+// nextLabelled returns the first record, from one on, that may have a label before its last cell.
+// It sees every row, so it clears numbers by a byte at each end, and nearly all words by four.
+func (p *part) nextLabelled(from int, filter *labelFilter) int {
+	data, all, records := p.Data, p.Cells, p.Records[:p.end]
+	for i := from; i < len(records); i++ {
+		first, left := int(records[i].First), labelCells
+		for at, last := first, first+int(records[i].Width)-1; at < last; at++ {
+			s := all[at]
+			if s.From == s.To {
+				continue
+			}
+			if data[s.From] > '9' || data[s.To-1] > '9' {
+				size := min(s.To-s.From, labelEnd)
+				if filter.has(data[s.From:][:labelEnd], size) || filter.has(data[s.To-size:][:labelEnd], size) {
+					return i
+				}
+			}
+			if left--; left == 0 {
+				break
+			}
 		}
 	}
-	return false
+	return len(records)
 }
 
-// isFigureAtEnds spares the columns of numbers and dates any closer look.
-func isFigureAtEnds(first, last byte) bool { return first-'-' <= '9'-'-' && last-'0' <= 9 }
+// hasLabel reports whether one of a record's first values is a label.
+func (p *part) hasLabel(r Record) bool {
+	found, _ := firstLabel(int(r.Width), func(at int) []byte { return p.trimmed(r, at) })
+	return found != noLabel
+}
+
+// firstLabel returns the first label among the first values of a row, and its column.
+func firstLabel(width int, value func(at int) []byte) (label, int) {
+	for at, left := 0, labelCells; at < width && left > 0; at++ {
+		if text := value(at); len(text) > 0 {
+			if found := labels().atEnd(text); found != noLabel {
+				return found, at
+			}
+			left--
+		}
+	}
+	return noLabel, 0
+}
 
 // skipTotal makes a record blank.
 func (p *part) skipTotal(r *Record) {
@@ -171,11 +199,7 @@ func (s *subtotalSearch) add(line int64, columns []*cell.Cells, row int) {
 
 // readLabelled returns a copy of the row at hand, if it has a label and numbers.
 func (s *subtotalSearch) readLabelled(line int64) (r labelledRow, ok bool) {
-	first := max(0, slices.IndexFunc(s.cells, func(text []byte) bool { return len(text) > 0 }))
-	for at := first; at < min(first+labelCells, len(s.cells)) && r.label == noLabel; at++ {
-		r.label, r.column = labels().atEnd(s.cells[at]), at
-	}
-	if r.label == noLabel {
+	if r.label, r.column = firstLabel(len(s.cells), func(at int) []byte { return s.cells[at] }); r.label == noLabel {
 		return r, false
 	}
 	for at, text := range s.cells {

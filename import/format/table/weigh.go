@@ -49,7 +49,7 @@ func (c candidate) hasOwnRows(at int) bool {
 	if values < 0 {
 		values = len(rows)
 	}
-	return c.sharesName(line, c.header) || values > 1 || c.gap && len(rows) > 1 && !c.isPhrase(line) || values == 1 && !c.typed && !c.gap
+	return c.sharesName(line, c.header) || values > 1 || c.gap && len(rows) > 1 && !c.isPhrase(line) || values == 1 && !c.typed && !c.gap && !c.hasUsualNames(c.header)
 }
 
 // weighTable judges a table that stands above the candidate's.
@@ -75,7 +75,7 @@ func (c candidate) weighTable(table []Record) verdict {
 	standsOut := wider || longer && !c.fits(c.header, table[0]) || c.gap && (longer || c.width == width)
 	followsDetails := isDetails && c.gap && !c.hasFigure(c.header) && (width == 2 || longer && c.width < width) &&
 		(longer || c.hasFigure(table[0]) || !slices.ContainsFunc(c.below, c.hasFigure))
-	if c.typed && standsOut || followsDetails {
+	if c.typed && standsOut || followsDetails || width == 1 && wider && longer {
 		return either
 	}
 	return theTable
@@ -144,10 +144,10 @@ func (c candidate) mayBeNote(line Record) bool {
 	}
 }
 
-// isTitle reports whether a line of one value is a title, though nothing marks the candidate as a header.
+// isTitle reports whether a line of one value is a title, though no blank line or figures mark the candidate as a header.
 func (c candidate) isTitle(line Record) bool {
 	switch fits := c.fits(c.header, line); {
-	case c.isComment(line) && c.isPhrase(line) || c.startsWithHash(line) && !fits:
+	case c.isComment(line) && c.isPhrase(line) || c.startsWithHash(line) && !fits || c.hasUsualNames(c.header):
 		return true
 	case c.mayBeOneValue():
 		return false
