@@ -15,7 +15,9 @@ package bind
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 
 	"landfall/import/analyze"
@@ -164,21 +166,32 @@ func (q *Query) request(ctx context.Context, reader int) (request scan.Request, 
 	if request.Call, err = scan.ParseCall(call, q.Format); err != nil {
 		return request, err
 	}
-	if request.Files, err = q.Files.List(ctx, request.Call.Globs); err != nil || len(request.Files) > 0 {
-		if err == nil && request.Call.Latest {
-			request.Files, err = request.Files[len(request.Files)-1:], source.CheckLatest(request.Files)
-		}
-		return request, err
+	found, err := q.Files.Search(ctx, source.Search{Globs: request.Call.Globs, Latest: request.Call.Latest})
+	missing := slices.IndexFunc(found.Unmatched, source.Glob.IsPath)
+	switch request.Files = found.Files; {
+	case err != nil:
+	case len(found.Dangling) > 0:
+		err = fmt.Errorf("%s is a symbolic link that points nowhere", found.Dangling[0])
+	case len(found.Files) == 0:
+		err = q.noMatch(call.Globs...).At(call.Start)
+	case found.PassedOver != "":
+		err = parser.Errorf(parser.NotFound, "the latest archive, %s, has no file that matches; name an older one to read that", found.PassedOver).At(call.Start)
+	case missing >= 0 && !request.Call.Latest: // Under latest, the older archives are not looked into.
+		err = q.noMatch(found.Unmatched[missing].Text).At(call.Start)
 	}
-	var globs []string
-	for _, glob := range call.Globs {
-		globs = append(globs, column.QuoteText(source.Login{Location: glob}.Redact(glob)))
+	return request, err
+}
+
+func (q *Query) noMatch(globs ...string) *parser.Error {
+	quoted := make([]string, len(globs))
+	for i, glob := range globs {
+		quoted[i] = column.QuoteText(source.Login{Location: glob}.Redact(glob))
 	}
 	place := ""
 	if q.Location != "" {
 		place = " under " + q.Location
 	}
-	return request, parser.Errorf(parser.NotFound, "no file matches %s%s", strings.Join(globs, " or "), place).At(call.Start)
+	return parser.Errorf(parser.NotFound, "no file matches %s%s", strings.Join(quoted, " or "), place)
 }
 
 // Run gives use the SQL for the engine. If that fails while a type is still a
@@ -217,4 +230,23 @@ func (b *Bound) Close() {
 		b.files.Close()
 		b.files = nil
 	}
+}
+
+// Text returns the query as the user wrote it.
+func (b *Bound) Text() string { return b.query.SQL }
+
+// Binding shows the readers of a query with SourceOrder to an engine, for the query to be rewritten.
+func (b *Bound) Binding(db *engine.DB) analyze.Binding {
+	binding := analyze.Binding{Text: b.query.SQL, Calls: b.query.Calls}
+	for _, r := range b.readers {
+		from, release := db.Register(r, engine.Scan{Ordered: r.ordered})
+		b.releases.Add(release)
+		binding.Readers = append(binding.Readers, analyze.Reader{Columns: r.Columns(), From: func(bool, string) string { return from }})
+	}
+	return binding
+}
+
+// Replace makes Run give the rewritten query, in which no offset is the user's.
+func (b *Bound) Replace(sql string) {
+	b.sql, b.original, b.native = sql, func(int) int { return -1 }, ""
 }

@@ -82,13 +82,5 @@ func (c strictCursor) Next() (column.Batch, error) {
 	if err != nil {
 		return column.Batch{}, err
 	}
-	return Strictly(batch, c.reader.scan.Files[batch.File].Path)
-}
-
-// Strictly returns a batch's rows, or its first problem as an error. file is "" for a database's result.
-func Strictly(batch *scan.Batch, file string) (column.Batch, error) {
-	if len(batch.Problems) > 0 {
-		return column.Batch{}, &scan.Error{File: file, Problem: batch.Problems[0]}
-	}
-	return batch.Batch, nil
+	return batch.Strictly(c.reader.scan.Files[batch.File].Path)
 }

@@ -57,6 +57,8 @@ type Input struct {
 	// KeepsNanos reports whether a rule or the option types gives a column the type TIMESTAMP_NS. It may be nil.
 	KeepsNanos func(name string, position int) bool
 
+	// Marked means that a byte order mark has decided the encoding of Stream.
+	Marked bool
 	// Local has the same bytes as Stream, if they can be read cheaply in any order. Otherwise it is nil.
 	Local *io.SectionReader
 	// TempFile makes a file for what does not fit in memory. It is gone once it is closed.

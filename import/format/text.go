@@ -2,14 +2,33 @@ package format
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/transform"
+
+	"landfall/import/convert/cell"
 )
+
+// ReadTo extends data to that length, with room for cell.Pad bytes after it, and reports whether the stream ended first.
+func ReadTo(stream io.Reader, data []byte, length int) (_ []byte, ended bool, err error) {
+	data = slices.Grow(data, max(length-len(data), 0)+cell.Pad)
+	for len(data) < length && err == nil {
+		var n int
+		n, err = stream.Read(data[len(data):length])
+		data = data[:len(data)+n]
+	}
+	if errors.Is(err, io.EOF) {
+		return data, true, nil
+	}
+	return data, false, err
+}
 
 // CountLines counts the line ends in text: LF, CRLF and CR.
 func CountLines(text []byte) int64 {

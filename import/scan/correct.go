@@ -34,7 +34,7 @@ func (s *Scan) correctKnown(ctx context.Context) error {
 	request := s.Request
 	request.Present = s.Known
 	request.Known, request.Notice, request.Progress, request.Lenient, request.Call.options.Union = Layout{}, nil, nil, true, true
-	afresh, err := Open(ctx, request)
+	fresh, err := Open(ctx, request)
 	if _, unreadable := errors.AsType[*Error](err); unreadable {
 		return nil // No file has columns, which the scan itself will report.
 	} else if err != nil {
@@ -44,14 +44,14 @@ func (s *Scan) correctKnown(ctx context.Context) error {
 	for _, c := range s.Known.Columns {
 		names[fold(c.Name)] = suspect(c)
 	}
-	if err := afresh.inferAll(ctx, names, trustNone); err != nil {
+	if err := fresh.inferAll(ctx, names, trustNone); err != nil {
 		return err
 	}
-	afresh.weighPoints()
+	fresh.weighPoints()
 	s.Known.Columns = slices.Clone(s.Known.Columns)
 	for i, c := range s.Known.Columns {
-		if at, found := afresh.schema.find(c.Name); found && suspect(c) {
-			s.Known.Columns[i].Target = s.corrected(c, afresh.schema.slots[at].stats)
+		if at, found := fresh.schema.find(c.Name); found && suspect(c) {
+			s.Known.Columns[i].Target = s.corrected(c, fresh.schema.slots[at].stats)
 		}
 	}
 	return nil

@@ -43,7 +43,8 @@ func TestTypesOfAnEarlierReleaseAreCorrectedOnlyWhereTheyMisread(t *testing.T) {
 		check(t, err)
 		request.Source, err = source.OpenLocation(t.Context(), source.Options{Location: dir})
 		check(t, err)
-		request.Files, err = request.Source.List(t.Context(), request.Call.Globs)
+		found, err := request.Source.Search(t.Context(), source.Search{Globs: request.Call.Globs})
+		request.Files = found.Files
 		check(t, err)
 		if stored.Declared {
 			request.Declared = func(string) (column.Type, bool) { return stored.Type, true }

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -15,37 +16,44 @@ import (
 	"landfall/import/source"
 )
 
-// gb18030Mark is the byte order mark in that encoding.
-const gb18030Mark = "\x84\x31\x95\x33"
+const (
+	// gb18030Mark is the byte order mark in that encoding.
+	gb18030Mark = "\x84\x31\x95\x33"
+	// firstRead is enough bytes for a format's own first look at a file too, which saves a call to the system.
+	firstRead = 5 << 10
+)
 
 // decode makes a stream UTF-8 without a byte order mark, which overrides the encoding
 // option. A local file that needs no decoding can also be read in ranges. An archive
 // or a compressed file whose name does not say so is refused.
 func (c *Call) decode(in *format.Input, local bool) error {
-	head := make([]byte, source.SniffLength)
-	n, err := io.ReadFull(in.Stream, head)
-	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+	text := bufio.NewReaderSize(in.Stream, firstRead)
+	head, err := text.Peek(source.SniffLength)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if what := source.Misnamed(head[:n]); what != "" {
+	if what := source.Misnamed(head); what != "" {
 		return &format.Mismatch{Message: what}
 	}
+	in.Stream, in.Marked = text, true
 	skip, from := 0, c.encoding
-	switch mark := string(head[:min(n, len(gb18030Mark))]); {
+	switch mark := string(head[:min(len(head), len(gb18030Mark))]); {
 	case strings.HasPrefix(mark, "\ufeff"):
 		skip, from = len("\ufeff"), nil
 	case mark == gb18030Mark:
 		skip, from = len(mark), simplifiedchinese.GB18030
 	case strings.HasPrefix(mark, "\xff\xfe") || strings.HasPrefix(mark, "\xfe\xff"):
-		in.Stream = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Reader(io.MultiReader(bytes.NewReader(head[:n]), in.Stream))
+		in.Stream = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Reader(text)
 		return nil
+	default:
+		in.Marked = false
 	}
-	if in.Stream = io.MultiReader(bytes.NewReader(head[skip:n]), in.Stream); from != nil {
-		in.Stream = transform.NewReader(in.Stream, transform.Chain(from.NewDecoder(), undecodable{}))
+	if _, err = text.Discard(skip); from != nil {
+		in.Stream = transform.NewReader(text, transform.Chain(from.NewDecoder(), undecodable{}))
 	} else if local {
 		in.Local = io.NewSectionReader(in.At, int64(skip), in.Size-int64(skip))
 	}
-	return nil
+	return err
 }
 
 // undecodable turns the replacement characters that a decoder leaves for bad

@@ -51,11 +51,11 @@ type check struct {
 }
 
 // newFindings gathers stats of the columns, except those whose guess is trusted enough to be checked.
-func (w *scheduler) newFindings(trusted func(slot) bool) *findings {
-	f := &findings{worker: w.newWorker(), added: &schema{byName: map[string]int{}}}
-	f.stats, f.checks = make([]*infer.Stats, len(w.projection)), make([]check, len(w.projection))
-	for at, i := range w.projection {
-		if c := w.schema.slots[i]; trusted(c) {
+func (sc *scheduler) newFindings(trusted func(slot) bool) *findings {
+	f := &findings{worker: sc.newWorker(), added: &schema{byName: map[string]int{}}}
+	f.stats, f.checks = make([]*infer.Stats, len(sc.projection)), make([]check, len(sc.projection))
+	for at, i := range sc.projection {
+		if c := sc.schema.slots[i]; trusted(c) {
 			f.checks[at] = check{guess: c.stats.Guess(), buffer: column.NewBuffer(c.Type)}
 		} else {
 			f.stats[at] = c.stats.Empty()
@@ -136,9 +136,9 @@ func (s *Scan) admit(m *schema, name string, first infer.Place) *slot {
 }
 
 // conclude returns the schema with what all workers found in place of its stats.
-func (w *scheduler) conclude(found []*findings, all bool) *schema {
-	m := w.schema.clone()
-	for at, i := range w.projection {
+func (sc *scheduler) conclude(found []*findings, all bool) *schema {
+	m := sc.schema.clone()
+	for at, i := range sc.projection {
 		c := &m.slots[i]
 		if found[0].stats[at] == nil {
 			c.exact = !slices.ContainsFunc(found, func(f *findings) bool { return f.checks[at].failed })
@@ -152,10 +152,10 @@ func (w *scheduler) conclude(found []*findings, all bool) *schema {
 	}
 	for _, f := range found {
 		for _, c := range f.added.slots {
-			w.scan.admit(m, c.Name, c.first).stats.Merge(c.stats)
+			sc.scan.admit(m, c.Name, c.first).stats.Merge(c.stats)
 		}
 	}
-	for i := len(w.schema.slots); i < len(m.slots); i++ {
+	for i := len(sc.schema.slots); i < len(m.slots); i++ {
 		m.slots[i].Target, m.slots[i].exact = m.slots[i].stats.Target(), all
 	}
 	m.complete = m.complete || all
@@ -218,12 +218,12 @@ func (s *Scan) inferAll(ctx context.Context, names map[string]bool, trusted func
 		return nil
 	}
 	group, ctx := parallel.WithContext(ctx)
-	w := s.newScheduler(ctx, m, columns)
-	defer w.close()
-	w.required = slices.DeleteFunc(m.everyColumn(), func(i int) bool { return !names[fold(m.slots[i].Name)] })
+	sc := s.newScheduler(ctx, m, columns)
+	defer sc.close()
+	sc.required = slices.DeleteFunc(m.everyColumn(), func(i int) bool { return !names[fold(m.slots[i].Name)] })
 	found := make([]*findings, s.Threads)
 	for i := range found {
-		found[i] = w.newFindings(trusted)
+		found[i] = sc.newFindings(trusted)
 	}
 	for _, f := range found {
 		group.Go(func() error {
@@ -234,7 +234,7 @@ func (s *Scan) inferAll(ctx context.Context, names map[string]bool, trusted func
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	s.replace(w.conclude(found, true))
+	s.replace(sc.conclude(found, true))
 	return nil
 }
 

@@ -161,7 +161,7 @@ func (s *Scan) tellOfFile(notice string) {
 	const most = 20
 	s.mu.Lock()
 	if !s.told[notice] {
-		if s.titles++; s.titles > most {
+		if s.fileNotices++; s.fileNotices > most {
 			notice = "more files have notices like these, which are not shown"
 		}
 	}

@@ -23,6 +23,14 @@ type Batch struct {
 // Raw returns a row as it stands in its source, without the line end.
 func (b *Batch) Raw(row int) []byte { return b.RawOf(row) }
 
+// Strictly returns the batch's rows, or its first problem as an error. file is "" for a database's result.
+func (b *Batch) Strictly(file string) (column.Batch, error) {
+	if len(b.Problems) > 0 {
+		return column.Batch{}, &Error{File: file, Problem: b.Problems[0]}
+	}
+	return b.Batch, nil
+}
+
 // FileResult says how much of one file was read.
 type FileResult struct {
 	Digest      string

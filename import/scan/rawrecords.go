@@ -18,9 +18,9 @@ type RawRecordReader struct {
 
 // RawRecords reads a file again, for rejects that were found late.
 func (s *Scan) RawRecords(ctx context.Context, file int) (*RawRecordReader, error) {
-	w := s.newScheduler(ctx, s.current(), nil)
-	w.next, w.end, w.named = file, file+1, func(string) bool { return false }
-	return &RawRecordReader{worker: w.newWorker(), chunk: &format.Chunk{}}, ctx.Err()
+	sc := s.newScheduler(ctx, s.current(), nil)
+	sc.next, sc.end, sc.named = file, file+1, func(string) bool { return false }
+	return &RawRecordReader{worker: sc.newWorker(), chunk: &format.Chunk{}}, ctx.Err()
 }
 
 // At returns the record that starts on a line, which is not before the last one asked for.
@@ -34,8 +34,8 @@ func (r *RawRecordReader) At(line int64) ([]byte, error) {
 		if row == len(r.chunk.Lines) {
 			p, err = r.worker.next()
 		}
-		if w := r.worker.scheduler; errors.Is(err, io.EOF) {
-			return nil, fmt.Errorf("%s has no record on line %d", w.scan.Files[w.end-1].Path, line)
+		if sc := r.worker.scheduler; errors.Is(err, io.EOF) {
+			return nil, fmt.Errorf("%s has no record on line %d", sc.scan.Files[sc.end-1].Path, line)
 		} else if err != nil {
 			return nil, err
 		}

@@ -33,7 +33,8 @@ func (g *growingFile) must(err error) {
 func (g *growingFile) write(content string) {
 	g.must(os.WriteFile(g.path, []byte(content), 0o644))
 	var err error
-	g.request.Files, err = g.request.Source.List(g.t.Context(), g.request.Call.Globs)
+	found, err := g.request.Source.Search(g.t.Context(), source.Search{Globs: g.request.Call.Globs})
+	g.request.Files = found.Files
 	g.must(err)
 }
 

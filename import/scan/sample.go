@@ -137,16 +137,16 @@ func (s *Scan) sample(ctx context.Context, columns []int, enough func(f *finding
 	if len(columns) == 0 && s.schema.complete {
 		return nil
 	}
-	w := s.newScheduler(ctx, s.schema, columns)
-	defer w.close()
-	w.required = nil
-	f := w.newFindings(trustNone)
+	sc := s.newScheduler(ctx, s.schema, columns)
+	defer sc.close()
+	sc.required = nil
+	f := sc.newFindings(trustNone)
 	all, err := f.gather(func(chunks int) bool { return enough(f, chunks) })
 	if err != nil {
 		return err
 	}
-	s.schema = w.conclude([]*findings{f}, all && !f.skims && !s.mayRejectSampled())
-	s.schema.sampled = max(s.schema.sampled, w.next)
+	s.schema = sc.conclude([]*findings{f}, all && !f.skims && !s.mayRejectSampled())
+	s.schema.sampled = max(s.schema.sampled, sc.next)
 	return nil
 }
 

@@ -24,10 +24,8 @@ import (
 	"landfall/lake/column"
 )
 
-const (
-	// defaultBlockSize keeps a block, its cells and its values in a core's own cache.
-	defaultBlockSize = 192 << 10
-)
+// defaultBlockSize keeps a block, its cells and its values in a core's own cache.
+const defaultBlockSize = 192 << 10
 
 // Request is what to read.
 type Request struct {
@@ -64,7 +62,7 @@ type Request struct {
 	Progress  func(bytes int64) // called with each further amount read; may be nil
 }
 
-// Layout is the names, types and readings of a scan's columns. It is stored as JSON.
+// Layout is the names, types and locales of a scan's columns. It is stored as JSON.
 type Layout struct {
 	Columns []Column `json:"columns,omitempty"`
 	Rules   int      `json:"rules,omitempty"` // the version of the rules that inferred them; see correctKnown
@@ -85,11 +83,11 @@ type Scan struct {
 	present map[string]bool // as format.Input.Known
 	schema  *schema         // replaced whole by InferTypes
 
-	mu        sync.Mutex // guards schema and these
-	told      map[string]bool
-	titles    int
-	conflicts map[string]typeConflict // by the names of columns whose guess a pass found wrong
-	revisions int
+	mu          sync.Mutex // guards schema and these
+	told        map[string]bool
+	fileNotices int
+	conflicts   map[string]typeConflict // by the names of columns whose guess a pass found wrong
+	revisions   int
 }
 
 // Open reads the files' headers and guesses the types of their columns.

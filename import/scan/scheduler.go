@@ -40,35 +40,35 @@ type openFile struct {
 }
 
 func (s *Scan) newScheduler(ctx context.Context, m *schema, projection []int) *scheduler {
-	w := &scheduler{ctx: ctx, scan: s, schema: m, projection: projection, required: projection, end: len(s.Files), access: access{blockSize: s.BlockSize}}
+	sc := &scheduler{ctx: ctx, scan: s, schema: m, projection: projection, required: projection, end: len(s.Files), access: access{blockSize: s.BlockSize}}
 	wanted := make([]bool, len(m.slots))
 	for _, i := range projection {
 		wanted[i] = true
 	}
-	w.named = func(name string) bool {
+	sc.named = func(name string) bool {
 		i, known := m.find(keyName(name))
 		return !known || wanted[i]
 	}
-	return w
+	return sc
 }
 
 // join returns a file to work on, or nil. The worker that opens it also gets its problem, if it does not fit.
-func (w *scheduler) join(inOrder bool) (f *openFile, problem *Error) {
-	if f = w.choose(inOrder); f != nil {
-		f.opening.Do(func() { problem = w.start(f) })
+func (sc *scheduler) join(inOrder bool) (f *openFile, problem *Error) {
+	if f = sc.choose(inOrder); f != nil {
+		f.opening.Do(func() { problem = sc.start(f) })
 	}
 	return f, problem
 }
 
 // choose returns the next file if one may be started, and else the open one with the fewest workers.
-func (w *scheduler) choose(inOrder bool) (f *openFile) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.next < w.end && (!inOrder || len(w.open) == 0) {
-		f = &openFile{index: w.next}
-		w.next, w.open = w.next+1, append(w.open, f)
-	} else if len(w.open) > 0 {
-		f = slices.MinFunc(w.open, func(a, b *openFile) int { return a.users - b.users })
+func (sc *scheduler) choose(inOrder bool) (f *openFile) {
+	sc.mu.Lock()
+	defer sc.mu.Unlock()
+	if sc.next < sc.end && (!inOrder || len(sc.open) == 0) {
+		f = &openFile{index: sc.next}
+		sc.next, sc.open = sc.next+1, append(sc.open, f)
+	} else if len(sc.open) > 0 {
+		f = slices.MinFunc(sc.open, func(a, b *openFile) int { return a.users - b.users })
 	} else {
 		return nil
 	}
@@ -77,36 +77,36 @@ func (w *scheduler) choose(inOrder bool) (f *openFile) {
 }
 
 // leave gives up a file that has no more parts. The last to leave closes it.
-func (w *scheduler) leave(f *openFile) error {
-	w.mu.Lock()
-	w.open = slices.DeleteFunc(w.open, func(other *openFile) bool { return other == f })
+func (sc *scheduler) leave(f *openFile) error {
+	sc.mu.Lock()
+	sc.open = slices.DeleteFunc(sc.open, func(other *openFile) bool { return other == f })
 	f.users--
 	last := f.users == 0
-	w.mu.Unlock()
+	sc.mu.Unlock()
 	if !last {
 		return nil
 	}
 	defer f.release()
-	if w.finish == nil || f.err != nil {
+	if sc.finish == nil || f.err != nil {
 		return f.err
 	}
-	return w.finish(f.index, f.input)
+	return sc.finish(f.index, f.input)
 }
 
 // start opens a file. It returns the problem of one that does not fit.
-func (w *scheduler) start(f *openFile) (problem *Error) {
-	file := w.scan.Files[f.index]
+func (sc *scheduler) start(f *openFile) (problem *Error) {
+	file := sc.scan.Files[f.index]
 	var err error
-	if f.input, err = w.scan.open(w.ctx, file, w.access); err != nil {
+	if f.input, err = sc.scan.open(sc.ctx, file, sc.access); err != nil {
 		err = blame(file, err)
 	} else {
-		f.binding = w.scan.bind(w.schema, f.index, f.columns, w.projection)
-		f.want.Named, f.want.Width = w.named, len(w.projection)
-		if options := &w.scan.Call.options; len(options.Aliases) > 0 {
+		f.binding = sc.scan.bind(sc.schema, f.index, f.columns, sc.projection)
+		f.want.Named, f.want.Width = sc.named, len(sc.projection)
+		if options := &sc.scan.Call.options; len(options.Aliases) > 0 {
 			f.want.Rename = options.Canonical
 		}
-		if !slices.Equal(w.required, w.projection) {
-			f.mismatch = w.scan.bind(w.schema, f.index, f.columns, w.required).mismatch
+		if !slices.Equal(sc.required, sc.projection) {
+			f.mismatch = sc.scan.bind(sc.schema, f.index, f.columns, sc.required).mismatch
 		}
 		if f.mismatch != "" {
 			err = &Error{File: file.Path, Problem: mismatched(f.mismatch)}
@@ -121,7 +121,7 @@ func (w *scheduler) start(f *openFile) (problem *Error) {
 }
 
 // cut returns a file's next part, or io.EOF. This is the one step in which a file's workers take turns.
-func (w *scheduler) cut(f *openFile, spare format.Part) (format.Part, error) {
+func (sc *scheduler) cut(f *openFile, spare format.Part) (format.Part, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !f.done {
@@ -130,7 +130,7 @@ func (w *scheduler) cut(f *openFile, spare format.Part) (format.Part, error) {
 			return part, nil
 		}
 		if !errors.Is(err, io.EOF) {
-			f.err = blame(w.scan.Files[f.index], err)
+			f.err = blame(sc.scan.Files[f.index], err)
 		}
 	}
 	if f.err != nil {
@@ -140,13 +140,13 @@ func (w *scheduler) cut(f *openFile, spare format.Part) (format.Part, error) {
 }
 
 // close releases the open files, once no worker is at work.
-func (w *scheduler) close() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for _, f := range w.open {
+func (sc *scheduler) close() {
+	sc.mu.Lock()
+	defer sc.mu.Unlock()
+	for _, f := range sc.open {
 		if f.input != nil {
 			f.release()
 		}
 	}
-	w.next, w.open = w.end, nil
+	sc.next, sc.open = sc.end, nil
 }

@@ -31,35 +31,35 @@ type worker struct {
 	room  cell.Cells
 }
 
-func (w *scheduler) newWorker() *worker {
-	return &worker{scheduler: w, named: make([]*cell.Cells, len(w.schema.slots))}
+func (sc *scheduler) newWorker() *worker {
+	return &worker{scheduler: sc, named: make([]*cell.Cells, len(sc.schema.slots))}
 }
 
 // next returns a morsel that is valid until the next call, or io.EOF.
-func (k *worker) next() (morsel, error) {
+func (w *worker) next() (morsel, error) {
 	for {
-		if err := k.findPart(); err != nil {
+		if err := w.findPart(); err != nil {
 			return morsel{}, err
 		}
-		if p, err := k.nextOfPart(); !errors.Is(err, io.EOF) {
+		if p, err := w.nextOfPart(); !errors.Is(err, io.EOF) {
 			return p, err
 		}
 	}
 }
 
 // findPart gives the worker a part to decode, or a file's problem to report, unless it has one already.
-func (k *worker) findPart() error {
-	for !k.inPart && k.problem == nil {
-		if err := k.scheduler.ctx.Err(); err != nil {
+func (w *worker) findPart() error {
+	for !w.inPart && w.problem == nil {
+		if err := w.scheduler.ctx.Err(); err != nil {
 			return err
 		}
-		if k.file != nil {
-			if err := k.advance(); err != nil {
+		if w.file != nil {
+			if err := w.advance(); err != nil {
 				return err
 			}
 			continue
 		}
-		if k.file, k.problem = k.scheduler.join(k.inOrder); k.file == nil {
+		if w.file, w.problem = w.scheduler.join(w.inOrder); w.file == nil {
 			return io.EOF
 		}
 	}
@@ -67,57 +67,57 @@ func (k *worker) findPart() error {
 }
 
 // nextOfPart returns the next morsel of the worker's part, or io.EOF at the end of that part.
-func (k *worker) nextOfPart() (morsel, error) {
-	f := k.file
-	if problem := k.problem; problem != nil {
-		k.problem = nil
+func (w *worker) nextOfPart() (morsel, error) {
+	f := w.file
+	if problem := w.problem; problem != nil {
+		w.problem = nil
 		return morsel{Chunk: &format.Chunk{}, file: f.index, problem: problem}, nil //nolint:nilerr // The caller decides whether the problem ends the read.
 	}
-	if !k.inPart {
+	if !w.inPart {
 		return morsel{}, io.EOF
 	}
-	if err := k.scheduler.ctx.Err(); err != nil {
+	if err := w.scheduler.ctx.Err(); err != nil {
 		return morsel{}, err
 	}
-	chunk, err := k.part.Next(f.want)
+	chunk, err := w.part.Next(f.want)
 	if err == nil {
 		chunk = f.observe(chunk)
 	}
-	if k.inPart = err == nil && !chunk.Last; err == nil || errors.Is(err, io.EOF) {
+	if w.inPart = err == nil && !chunk.Last; err == nil || errors.Is(err, io.EOF) {
 		return morsel{Chunk: chunk, file: f.index, sources: f.sources}, err
 	}
-	return morsel{}, blame(k.scheduler.scan.Files[f.index], err)
+	return morsel{}, blame(w.scheduler.scan.Files[f.index], err)
 }
 
 // advance takes the next part of the worker's file, or leaves it.
-func (k *worker) advance() error {
-	part, err := k.scheduler.cut(k.file, k.part)
-	if k.inPart = err == nil; k.inPart {
-		k.part = part
+func (w *worker) advance() error {
+	part, err := w.scheduler.cut(w.file, w.part)
+	if w.inPart = err == nil; w.inPart {
+		w.part = part
 		return nil
 	}
-	left := k.scheduler.leave(k.file)
-	if k.file = nil; errors.Is(err, io.EOF) {
+	left := w.scheduler.leave(w.file)
+	if w.file = nil; errors.Is(err, io.EOF) {
 		return left
 	}
 	return err
 }
 
 // keyed returns the cells that carry their own names: a document's keys, or a table's values under no name.
-func (k *worker) keyed(p morsel) []*cell.Cells {
-	if k.scheduler.scan.reader.Family == format.Documents {
+func (w *worker) keyed(p morsel) []*cell.Cells {
+	if w.scheduler.scan.reader.Family == format.Documents {
 		return p.Text
 	}
 	return p.Unnamed
 }
 
 // matchKeys finds the slots of the keyed cells, and returns the positions of those that have none.
-func (k *worker) matchKeys(p morsel) (unknown []int) {
-	clear(k.named)
-	for i, cells := range k.keyed(p) {
+func (w *worker) matchKeys(p morsel) (unknown []int) {
+	clear(w.named)
+	for i, cells := range w.keyed(p) {
 		cells.PadTo(len(p.Lines))
-		if slot, ok := k.scheduler.schema.find(keyName(cells.Name)); ok {
-			k.named[slot] = cells
+		if slot, ok := w.scheduler.schema.find(keyName(cells.Name)); ok {
+			w.named[slot] = cells
 		} else {
 			unknown = append(unknown, i)
 		}
@@ -129,14 +129,14 @@ func (k *worker) matchKeys(p morsel) (unknown []int) {
 func keyName(key string) string { return cmp.Or(strings.TrimSpace(key), "column0") }
 
 // text returns the cells of one column of the projection, or nil if it has no text in this morsel.
-func (k *worker) text(p morsel, i int) *cell.Cells {
-	switch o, named := p.sources[i], k.named[k.scheduler.projection[i]]; {
+func (w *worker) text(p morsel, i int) *cell.Cells {
+	switch o, named := p.sources[i], w.named[w.scheduler.projection[i]]; {
 	case named != nil:
 		return named
 	case o.own >= 0 && p.Text != nil:
 		return p.Text[o.own]
 	case o.own < 0 && o.constant != nil:
-		return o.constant.repeat(len(p.Lines), &k.room)
+		return o.constant.repeat(len(p.Lines), &w.room)
 	default:
 		return nil
 	}

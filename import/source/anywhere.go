@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,9 +27,9 @@ type root struct {
 	parameters string
 }
 
-func (a *anywhere) List(ctx context.Context, globs []string) ([]File, error) {
+func (a *anywhere) Search(ctx context.Context, s Search) (all Listing, err error) {
 	byRoot := map[string][]string{}
-	for _, glob := range globs {
+	for _, glob := range s.Globs {
 		glob, parameters := cutQuery(glob)
 		// A web server's parameters tell its files apart. A secret one is kept out of their paths.
 		if !IsRemote(glob) || IsHTTP(glob) && len(secretsIn(parameters)) == 0 {
@@ -36,26 +37,33 @@ func (a *anywhere) List(ctx context.Context, globs []string) ([]File, error) {
 		}
 		name, glob := splitRoot(glob)
 		if _, err := a.open(ctx, name, parameters); err != nil {
-			return nil, err
+			return all, err
 		}
 		byRoot[name] = append(byRoot[name], glob)
 	}
-	var files []File
 	for name, globs := range byRoot {
 		l, err := a.open(ctx, name, "")
 		if err != nil {
-			return nil, err
+			return all, err
 		}
-		found, err := l.List(ctx, globs)
+		found, err := l.Search(ctx, Search{Globs: globs, Latest: s.Latest})
 		if err != nil {
-			return nil, err
+			return all, err
 		}
-		for _, f := range found {
+		for _, f := range found.Files {
 			f.Path = name + f.Path
-			files = append(files, f)
+			all.Files = append(all.Files, f)
 		}
+		for _, g := range found.Unmatched {
+			g.Text = name + g.Text
+			all.Unmatched = append(all.Unmatched, g)
+		}
+		all.Dangling, all.PassedOver = append(all.Dangling, found.Dangling...), cmp.Or(all.PassedOver, found.PassedOver)
 	}
-	return InOrder(files), nil
+	if all.Files = InOrder(all.Files); s.Latest {
+		all.Files = all.Files[max(0, len(all.Files)-1):]
+	}
+	return all, nil
 }
 
 func splitRoot(url string) (root, path string) {

@@ -58,9 +58,9 @@ func tarOf(names ...string) string {
 
 // contents returns the content of each file that some globs match.
 func contents(t testing.TB, files Files, globs ...string) (string, error) {
-	found, err := files.List(t.Context(), globs)
+	found, err := files.Search(t.Context(), Search{Globs: globs})
 	var all []string
-	for _, file := range found {
+	for _, file := range found.Files {
 		h, err := files.Open(t.Context(), file)
 		if err != nil {
 			return "", err
@@ -87,7 +87,7 @@ func checkArchives(t *testing.T, files Files, canList bool) {
 	cases := map[string]string{"one.zip": "in/y.CSV x.csv", "a.zip/absent.csv": "", "absent.zip/*.csv": ""}
 	for _, name := range []string{"a.zip", "a.tar", "a.tgz", "a.TAR.GZ"} {
 		cases[name+"/d*.csv"], cases[name+"/**/{c,up}.csv"], cases[name+"/readme.txt"] = "./d9.csv d10.csv", `../up.csv win\c.csv`, "readme.txt"
-		_, err := files.List(t.Context(), []string{name})
+		_, err := files.Search(t.Context(), Search{Globs: []string{name}})
 		wantError(t, err, name+": it holds files of several kinds")
 	}
 	if canList {

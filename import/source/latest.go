@@ -41,9 +41,9 @@ func dateIn(path, layout string) (time.Time, bool) {
 	return date, err == nil
 }
 
-// CheckLatest refuses files, given in source order, if the dates in their
+// checkLatest refuses files, given in source order, if the dates in their
 // names can mean that the last one is not the newest.
-func CheckLatest(files []File) error {
+func checkLatest(files []File) error {
 	if len(files) < 2 {
 		return nil
 	}

@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"fmt"
 	"slices"
 )
 
@@ -35,16 +34,7 @@ func (l Listing) Matches(path string) bool {
 	return slices.ContainsFunc(l.globs, func(g Glob) bool { return g.Matches(path) })
 }
 
-// List implements Files. A link that points nowhere is an error.
-func (l *Location) List(ctx context.Context, globs []string) ([]File, error) {
-	listing, err := l.Search(ctx, Search{Globs: globs})
-	if err == nil && len(listing.Dangling) > 0 {
-		err = fmt.Errorf("%s is a symbolic link that points nowhere", listing.Dangling[0])
-	}
-	return listing.Files, err
-}
-
-// Search lists the location.
+// Search implements Files.
 func (l *Location) Search(ctx context.Context, s Search) (Listing, error) {
 	globs, err := l.parseGlobs(s.Globs)
 	if err != nil {
@@ -76,7 +66,7 @@ func (l *Location) Search(ctx context.Context, s Search) (Listing, error) {
 	}
 	if s.Latest && len(listing.Files) > 0 {
 		listing.Files = listing.Files[len(listing.Files)-1:]
-		listing.PassedOver, err = passedOver(stored, listing.Files[0]), CheckLatest(stored)
+		listing.PassedOver, err = passedOver(stored, listing.Files[0]), checkLatest(stored)
 	}
 	return listing, err
 }

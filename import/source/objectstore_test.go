@@ -91,7 +91,7 @@ func TestAnywhereReadsAStoreInPlace(t *testing.T) {
 			t.Errorf("read %q, %v", content, err)
 		}
 	}
-	_, err := files.List(t.Context(), []string{store.URL("*") + "?anonymous=true"})
+	_, err := files.Search(t.Context(), Search{Globs: []string{store.URL("*") + "?anonymous=true"}})
 	wantError(t, err, "two sets of parameters")
 }
 

@@ -2,7 +2,7 @@
 // may be in a directory, in an object store, on an SFTP or HTTP server, and
 // inside archives in any of these.
 //
-// Open a location, List the files that some globs match, then Open each one.
+// Open a location, Search for the files that some globs match, then Open each one.
 // A listing is whole or it is an error, so a file that is not in it has gone.
 package source
 
@@ -32,9 +32,9 @@ type File struct {
 
 // Files lists and opens files. It is safe for concurrent use.
 type Files interface {
-	// List returns the files that match any of globs, once each, in source order.
-	List(ctx context.Context, globs []string) ([]File, error)
-	// Open opens a file that List returned.
+	// Search lists the files that match some globs.
+	Search(ctx context.Context, s Search) (Listing, error)
+	// Open opens a file that Search found.
 	Open(ctx context.Context, file File) (*Handle, error)
 	Close() error
 }

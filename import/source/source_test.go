@@ -46,9 +46,9 @@ func openWith(t testing.TB, o Options) *Location {
 
 func list(t testing.TB, files Files, globs ...string) []File {
 	t.Helper()
-	found, err := files.List(t.Context(), globs)
+	found, err := files.Search(t.Context(), Search{Globs: globs})
 	must(t, err)
-	return found
+	return found.Files
 }
 
 func paths(files []File) string {
@@ -103,7 +103,7 @@ func checkGlobs(t *testing.T, files Files) {
 		}
 	}
 	for _, glob := range []string{"../x.csv", "out/../../x.csv", "/x.csv", "s3://b/x.csv"} {
-		_, err := files.List(t.Context(), []string{glob})
+		_, err := files.Search(t.Context(), Search{Globs: []string{glob}})
 		wantError(t, err, "outside the source's location")
 	}
 }
@@ -168,7 +168,7 @@ func TestLinksStayInside(t *testing.T) {
 		}
 	}
 	for _, glob := range []string{"bad/*.txt", "bad/file.txt", "bad/dir/*.csv"} {
-		_, err := files.List(t.Context(), []string{glob})
+		_, err := files.Search(t.Context(), Search{Globs: []string{glob}})
 		wantError(t, err, "outside the source's location")
 	}
 }
@@ -182,7 +182,7 @@ func TestOnlyRegularFilesAreOpened(t *testing.T) {
 	if paths(found) != "a.csv" {
 		t.Error(paths(found))
 	}
-	_, err := files.List(t.Context(), []string{"pipe.csv"})
+	_, err := files.Search(t.Context(), Search{Globs: []string{"pipe.csv"}})
 	wantError(t, err, "not a regular file")
 	_, err = OpenLocation(t.Context(), Options{Location: filepath.Join(dir, "pipe.csv")})
 	wantError(t, err, "not a directory")
@@ -212,7 +212,7 @@ func TestAnUnreadableDirectoryIsNotAnEmptyOne(t *testing.T) {
 	files := open(t, dir, "")
 	disk := files.backend.(*directory)
 	disk.tree = lockedTree{disk.tree}
-	_, err := files.List(t.Context(), []string{"**/*.csv"})
+	_, err := files.Search(t.Context(), Search{Globs: []string{"**/*.csv"}})
 	wantError(t, err, "locked: permission denied")
 	if got := paths(list(t, files, "open/*.csv")); got != "open/a.csv" {
 		t.Error(got)
@@ -266,7 +266,7 @@ func TestListingStopsWhenCancelled(t *testing.T) {
 	write(t, dir, "a", "")
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := open(t, dir, "").List(ctx, []string{"*"}); !errors.Is(err, context.Canceled) {
+	if _, err := open(t, dir, "").Search(ctx, Search{Globs: []string{"*"}}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

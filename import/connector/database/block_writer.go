@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"landfall/import/convert/cast"
+	"landfall/import/format"
 	"landfall/lake/column"
 	"landfall/lake/parallel"
 )
@@ -15,7 +16,6 @@ const (
 	blockRows   = 8192
 	blockBytes  = 2 << 20 // as the database sent them
 	blocksAhead = 16
-	maxRecord   = 64 << 20 // bytes
 )
 
 // block is some decoded rows, in their wire types.
@@ -44,11 +44,11 @@ func newBlockWriter(ctx context.Context, columns []decoder) *blockWriter {
 	return &blockWriter{block: queue.Buffer(), ctx: ctx, columns: columns, queue: queue}
 }
 
-var errLargeRecord = fmt.Errorf("a row is past the limit of %d MB for one record", maxRecord>>20)
+var errLargeRecord = fmt.Errorf("a row is past the limit of %d MB for one record", format.MaxRecord>>20)
 
 // endRow counts a row of that size, which every sink has been given.
 func (w *blockWriter) endRow(bytes int) error {
-	if bytes > maxRecord {
+	if bytes > format.MaxRecord {
 		return errLargeRecord
 	}
 	return w.endRows(1, bytes)

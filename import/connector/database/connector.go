@@ -96,10 +96,7 @@ func (q *recipeQuery) Probe(ctx context.Context, _ pipeline.Job, db *engine.DB, 
 		if err != nil {
 			return column.Batch{}, err
 		}
-		if len(batch.Problems) > 0 { // A probe has no rejects.
-			return column.Batch{}, &scan.Error{Problem: batch.Problems[0]}
-		}
-		return batch.Batch, nil
+		return batch.Strictly("") // A probe has no rejects.
 	}, releases), nil
 }
 

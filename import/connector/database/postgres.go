@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"landfall/import/format"
 	"landfall/parser"
 )
 
@@ -47,7 +48,7 @@ func openPostgres(ctx context.Context, location, password string) (backend, erro
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect to PostgreSQL at %s:%d: %w", config.Host, config.Port, connectCause(err))
 	}
-	conn.Frontend().SetMaxBodyLen(maxRecord)
+	conn.Frontend().SetMaxBodyLen(format.MaxRecord)
 	db := &postgres{conn}
 	if err := conn.Exec(ctx, postgresBegin).Close(); err != nil {
 		return nil, errors.Join(err, db.close())

@@ -103,10 +103,10 @@ func (c postgresColumn) needsDepth(at columnRef) bool {
 	return c.isArray && !c.isFlat && !c.isRecord && at.declared.Kind != column.List
 }
 
-func (c postgresColumn) typeAggregates(at columnRef) (typeAggregates []decoder) {
+func (c postgresColumn) typeAggregates(at columnRef) (aggregates []decoder) {
 	add := func(aggregate string) {
 		t := column.Int64.Type()
-		typeAggregates = append(typeAggregates, decoder{Field: column.Field{Type: t}, wire: t, expr: "(" + aggregate + ")::int8", fromBinary: decode64})
+		aggregates = append(aggregates, decoder{Field: column.Field{Type: t}, wire: t, expr: "(" + aggregate + ")::int8", fromBinary: decode64})
 	}
 	if c.needsDepth(at) {
 		add("max(array_ndims(" + at.ref + "))")
@@ -128,7 +128,7 @@ func (c postgresColumn) typeAggregates(at columnRef) (typeAggregates []decoder) 
 		add("length(nullif(trunc(" + greatest("abs(%s)") + "), 0)::text)")
 		add(greatest(places))
 	}
-	return typeAggregates
+	return aggregates
 }
 
 func (c postgresColumn) decoder(at columnRef, measured []int64) decoder {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"landfall/import/format"
 	"landfall/import/scan"
 	"landfall/import/source"
 	"landfall/lake/column"
@@ -162,7 +163,7 @@ func resolveColumns(described []resultColumn, q Query) ([]columnRef, error) {
 	for i, n := range described {
 		name := n.name()
 		if name == "" {
-			name = fmt.Sprintf("column%d", i)
+			name = format.PositionalName(i)
 		}
 		for base, repeat := name, 1; taken[strings.ToLower(name)]; repeat++ {
 			name = fmt.Sprintf("%s_%d", base, repeat)

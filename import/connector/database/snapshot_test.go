@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"landfall/import/format"
 	"landfall/lake/column"
 	"landfall/parser"
 	"landfall/spec/seed"
@@ -278,7 +279,7 @@ func TestLargeRowsPassUpToTheLimit(t *testing.T) {
 			if rows, err := drain(s.Query(f.Context(), Query{SQL: fmt.Sprintf("SELECT "+text+" FROM (%s) s LIMIT 3", 5<<20, series(1))})); len(rows) != 3 {
 				f.Errorf("%d rows: %v", len(rows), err)
 			}
-			_, err := drain(s.Query(f.Context(), Query{SQL: fmt.Sprintf("SELECT "+text, maxRecord+1)}))
+			_, err := drain(s.Query(f.Context(), Query{SQL: fmt.Sprintf("SELECT "+text, format.MaxRecord+1)}))
 			f.wantError(err, "limit of 64 MB")
 		})
 	}

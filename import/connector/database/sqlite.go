@@ -119,7 +119,7 @@ func (db *sqlite) read(ctx context.Context, s selection, to *blockWriter) error 
 	}
 	defer rows.Close()
 	err = fillFrom(rows, to)
-	return cmp.Or(db.guard.checkUnchanged(), err) // a change would userError any other error
+	return cmp.Or(db.guard.checkUnchanged(), err) // A change would be the cause of any other error.
 }
 
 func (db *sqlite) close() (err error) {

@@ -89,16 +89,16 @@ var sqliteAggregates = [...]string{
 	anyOffset: "max(%s GLOB '????-??-?????:*[Z+-]*')",
 }
 
-func (c sqliteColumn) typeAggregates(at columnRef) (typeAggregates []decoder) {
+func (c sqliteColumn) typeAggregates(at columnRef) (aggregates []decoder) {
 	if !c.isInferred() || at.isDeclared() {
 		return nil
 	}
 	for i, format := range sqliteAggregates {
 		if i < anyClock || c.isTemporal() {
-			typeAggregates = append(typeAggregates, valueAggregate(format, at.ref))
+			aggregates = append(aggregates, valueAggregate(format, at.ref))
 		}
 	}
-	return typeAggregates
+	return aggregates
 }
 
 // infer returns the narrowest type that holds a column's values. A column that

@@ -47,11 +47,11 @@ type recipeQuery struct {
 	sql    string
 }
 
-// Analyze refuses all in a recipe that only a look at each row could honour.
+// Analyze refuses the rules and options that need a look at each row.
 func (*recipeQuery) Analyze(_ context.Context, r *recipe.Recipe, _ func() (*engine.DB, error)) (analyze.Analysis, error) {
-	shape := analyze.Analysis{Why: "it runs on Spark"}
+	analysis := analyze.Analysis{Why: "it runs on Spark"}
 	if r == nil {
-		return shape, nil
+		return analysis, nil
 	}
 	var names []string
 	for name, used := range map[string]bool{
@@ -64,10 +64,10 @@ func (*recipeQuery) Analyze(_ context.Context, r *recipe.Recipe, _ func() (*engi
 		}
 	}
 	if names == nil {
-		return shape, nil
+		return analysis, nil
 	}
 	slices.Sort(names)
-	return shape, parser.Errorf(parser.Invalid, "%s, so it cannot have %s; declare a second recipe for that, which reads this table", rowsStayAway, strings.Join(names, ", "))
+	return analysis, parser.Errorf(parser.Invalid, "%s, so it cannot have %s; declare a second recipe for that, which reads this table", rowsStayAway, strings.Join(names, ", "))
 }
 
 func (q *recipeQuery) Inspect(context.Context, pipeline.Job, plan.Input) (plan.Source, error) {
@@ -97,25 +97,25 @@ func (q *recipeQuery) Load(ctx context.Context, job pipeline.Job, out *pipeline.
 	if err := checkColumnRules(job.Recipe, out); err != nil {
 		return none, err
 	}
-	delivery, err := out.Table.ExternalWrite(ctx)
+	external, err := out.Table.ExternalWrite(ctx)
 	if err != nil {
 		return none, err
 	}
-	written, err := query.Write(ctx, delivery.URL, delivery.Columns)
+	written, err := query.Write(ctx, external.URL, external.Columns)
 	if err != nil {
 		return none, err
 	}
-	found, err := delivery.AddFiles(ctx, out.Whole.ID)
+	found, err := external.AddFiles(ctx, out.Whole.ID)
 	if err != nil {
 		return none, err
 	}
 	if found.Rows != written {
 		return none, fmt.Errorf("the cluster wrote %d rows to %s, and %d are there; the lake must be an object store, or a directory that every executor shares",
-			written, delivery.URL, found.Rows)
+			written, external.URL, found.Rows)
 	}
 	out.CountWritten(written)
 	job.Env.Progress.Rows.Store(written)
-	return none, checkNotNull(job.Recipe, delivery.Columns, found)
+	return none, checkNotNull(job.Recipe, external.Columns, found)
 }
 
 // checkColumnRules allows the rules that the files' footers can prove.

@@ -4,7 +4,7 @@
 //	session, err := spark.Open(ctx, "sc://cluster:15002", "SPARK_TOKEN")
 //	defer session.Close()
 //	query, err := session.Prepare(ctx, "SELECT * FROM orc.`/data/events`")
-//	rows, err := query.Write(ctx, delivery.URL, delivery.Columns)
+//	rows, err := query.Write(ctx, external.URL, external.Columns)
 //
 // An import has the executors write parquet, and reads only the files' footers.
 // Only a probe fetches rows.

@@ -26,9 +26,6 @@ type rows struct {
 }
 
 func open(in format.Input) (format.File, error) {
-	if len(in.Options.Widths) == 0 {
-		return nil, errors.New("read_fixed needs the width of each column, as in widths = [8, 20]")
-	}
 	r := &rows{lines: bufio.NewScanner(in.Stream), widths: in.Options.Widths, comment: []byte(in.Options.Comment), encoding: in.Options.Encoding}
 	r.lines.Buffer(make([]byte, 32<<10), format.MaxRecord+len("\r\n"))
 	r.lines.Split(splitLine)

@@ -32,7 +32,7 @@ func openEnvelope(f *file) (format.File, error) {
 	f.cut = e.cut
 	for size := 4096; ; {
 		var err error
-		if f.rest, err = f.fill(f.rest, size); err != nil {
+		if f.rest, f.ended, err = format.ReadTo(f.in.Stream, f.rest, size); err != nil {
 			return nil, err
 		}
 		taken, lacks, err := e.walk(f.rest, 0)

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"landfall/import/convert/cell"
 	"landfall/import/convert/jsonscan"
@@ -45,7 +44,7 @@ func open(in format.Input) (format.File, error) {
 	}
 	for size := 4096; ; size *= 4 {
 		var err error
-		if f.rest, err = f.fill(f.rest, size); err != nil {
+		if f.rest, f.ended, err = format.ReadTo(f.in.Stream, f.rest, size); err != nil {
 			return nil, err
 		}
 		switch onLines, sure := isLines(f.rest, f.ended); {
@@ -88,19 +87,6 @@ func isLines(head []byte, whole bool) (onLines, sure bool) {
 	}
 }
 
-// fill reads until data has that size or the file ends.
-func (f *file) fill(data []byte, size int) ([]byte, error) {
-	data = slices.Grow(data, max(size-len(data), 0)+cell.Pad)
-	for len(data) < size && !f.ended {
-		n, err := f.in.Stream.Read(data[len(data):size])
-		data, f.ended = data[:len(data)+n], errors.Is(err, io.EOF)
-		if err != nil && !f.ended {
-			return nil, err
-		}
-	}
-	return data, nil
-}
-
 func (f *file) Columns() []column.Field { return nil }
 
 func (f *file) Close() error { return nil }
@@ -110,7 +96,7 @@ func (f *file) Next(spare format.Part) (format.Part, error) {
 	p.Data = append(p.Data, f.rest...)
 	for size := f.in.BlockSize; ; {
 		var err error
-		if p.Data, err = f.fill(p.Data, cell.Pad+size); err != nil {
+		if p.Data, f.ended, err = format.ReadTo(f.in.Stream, p.Data, cell.Pad+size); err != nil {
 			return nil, err
 		}
 		text := p.Data[cell.Pad:]

@@ -2,7 +2,6 @@ package lines
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"iter"
 	"slices"
@@ -49,7 +48,7 @@ func (c *Cutter) Next(b *Block) error {
 	end := cell.Pad
 	for size := c.in.BlockSize; end == cell.Pad && (!c.ended || len(data) > cell.Pad); size = min(2*len(data), format.MaxRecord+len("\r\n")) {
 		var err error
-		if data, err = c.fill(data, cell.Pad+size); err != nil {
+		if data, c.ended, err = format.ReadTo(c.in.Stream, data, cell.Pad+size); err != nil {
 			return err
 		}
 		if end = len(data); !c.ended {
@@ -68,18 +67,6 @@ func (c *Cutter) Next(b *Block) error {
 		}
 	}
 	return nil
-}
-
-// fill reads until data has that length or the file ends.
-func (c *Cutter) fill(data []byte, length int) ([]byte, error) {
-	data = slices.Grow(data, max(length-len(data), 0)+cell.Pad)
-	for len(data) < length && !c.ended {
-		n, err := c.in.Stream.Read(data[len(data):length])
-		if data, c.ended = data[:len(data)+n], errors.Is(err, io.EOF); err != nil && !c.ended {
-			return nil, err
-		}
-	}
-	return data, nil
 }
 
 // wholeLines returns how many bytes of text are sure to be whole lines. A last CR may be half of a CRLF.

@@ -60,7 +60,7 @@ func decoded(in format.Input) (io.Reader, error) {
 		return nil, err
 	}
 	declared := regexp.MustCompile(`^<\?xml[^>]*encoding\s*=\s*["']([^"']+)`).FindSubmatch(head)
-	if declared == nil || in.Options.Encoding != "" || strings.HasPrefix(strings.ToLower(string(declared[1])), "utf") {
+	if declared == nil || in.Options.Encoding != "" || in.Marked || strings.HasPrefix(strings.ToLower(string(declared[1])), "utf") {
 		return text, nil
 	}
 	encoding := format.FindEncoding(string(declared[1]))

@@ -126,7 +126,8 @@ func (c Case) request(t *testing.T, function string) (request scan.Request, err 
 		declared, err := column.Parse(c.Declared[name])
 		return declared, err == nil
 	}
-	request.Files, err = request.Source.List(t.Context(), request.Call.Globs)
+	found, err := request.Source.Search(t.Context(), source.Search{Globs: request.Call.Globs})
+	request.Files = found.Files
 	return request, err
 }
 
