@@ -50,7 +50,6 @@ type chunk struct {
 	values     values
 	limit      levels // the highest that the column can have
 	pageValues int
-	int64s     bool // its values are stored as 64-bit integers
 	scratch    *scratch
 
 	// The open page.
@@ -117,7 +116,7 @@ func (c *chunk) endPage() error {
 		return errors.New("a batch holds more than 1 GB of its values")
 	}
 	data := c.scratch.pages.keep(roomToCompress(size), func(dst []byte) []byte {
-		return c.compressor.appendPage(dst, head, body, encoding, c.int64s)
+		return c.compressor.appendPage(dst, head, body, encoding)
 	})
 	c.pages = append(c.pages, page{encoding, int32(c.entries), int32(size), data})
 	c.total += int64(c.entries)
@@ -177,7 +176,7 @@ func (c *chunk) writeDictionary(plain []byte, entries int) error {
 
 func (c *chunk) reset() {
 	clear(c.pages)
-	c.pages, c.compressor = c.pages[:0], compressor{}
+	c.pages = c.pages[:0]
 	c.total, c.nulls, c.shrunk = 0, 0, 0
 	c.dictionary.Reset()
 }

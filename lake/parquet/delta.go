@@ -50,15 +50,3 @@ func appendDeltaBlock[T number](dst []byte, values []T, deltas *[blockValues]T) 
 	}
 	return dst
 }
-
-// subtract fills deltas with the steps between values, and returns their range.
-func subtract[T number](deltas, values []T) (low, high T) {
-	previous := values[0]
-	low, high = values[1]-previous, values[1]-previous
-	for i, value := range values[1:][:len(deltas)] {
-		delta := value - previous
-		deltas[i], previous = delta, value
-		low, high = min(low, delta), max(high, delta)
-	}
-	return low, high
-}

@@ -75,7 +75,7 @@ func (n *numbers[T]) endPage(head []byte) (_, body []byte, _ format.Encoding) {
 	n.open = recycle(n.open)
 	if !n.abandoned {
 		n.scratch.indices, _ = extend(n.scratch.indices[:0], len(values))
-		if n.index(n.scratch.indices, values) && (n.used > 0 || !n.deltasWin(head, values)) {
+		if n.index(n.scratch.indices, values) && (n.used > 0 || !n.dictionaryLoses(head, values)) {
 			n.used = len(n.entries)
 			return appendIndices(head, n.scratch.indices, n.used), nil, format.Encodings.RLEDict
 		}
@@ -89,15 +89,19 @@ func (n *numbers[T]) endPage(head []byte) (_, body []byte, _ format.Encoding) {
 	return appendDeltas(head, values), nil, format.Encodings.DeltaBinaryPacked
 }
 
-// deltasWin judges by a chunk's first page whether deltas are about as small as
-// indices, as they are for sorted or dense values. A small dictionary is always
+// dictionaryLoses judges by a chunk's first page whether values are about as small
+// without indices, as sorted or dense ones are. A small dictionary is always
 // kept, because readers use it to filter.
-func (n *numbers[T]) deltasWin(head []byte, values []T) bool {
-	if n.plain || len(n.entries) <= 256 {
+func (n *numbers[T]) dictionaryLoses(head []byte, values []T) bool {
+	with := len(values)*indexWidth(len(n.entries))/8 + len(bytesOf(n.entries))/2 // snappy halves the entries
+	switch {
+	case len(n.entries) <= 256 || n.kind.IsFloat():
 		return false
+	case !n.plain:
+		return len(appendDeltas(head, values))-len(head) <= with
+	default:
+		return sizeOf[T]() == 8 && shareUpperHalf(bytesOf(values)) && len(appendIntegers(head, bytesOf(values)))-len(head) <= with+with/8
 	}
-	deltaBytes := len(appendDeltas(head, values)) - len(head)
-	return 8*deltaBytes <= len(values)*indexWidth(len(n.entries))+4*len(bytesOf(n.entries))
 }
 
 // index finds or makes the entry of each value, unless there are too many.
@@ -164,12 +168,8 @@ func (n *numbers[T]) endChunk(buffer []byte) (dictionary []byte, entries int, _ 
 }
 
 func (n *numbers[T]) widen(values []T) {
-	low, high, order := n.low, n.high, n.order
-	for _, value := range values {
-		rank := order.rank(value)
-		low, high = min(low, rank), max(high, rank)
-	}
-	n.low, n.high = low, high
+	low, high := extent(values, n.order)
+	n.low, n.high = min(n.low, low), max(n.high, high)
 }
 
 func (n *numbers[T]) bounds() bounds {
@@ -184,24 +184,3 @@ func (n *numbers[T]) bounds() bounds {
 	}
 	return bounds{known: true, low: low, high: high}
 }
-
-// order maps the bits of values to signed ranks that sort as they do, and back.
-type order[T number] struct {
-	flip     T // in every value
-	negative T // in those whose sign bit is set
-}
-
-func orderOf[T number](kind column.Kind) order[T] {
-	switch {
-	case kind.IsFloat():
-		return order[T]{negative: ^signBit[T]()}
-	case kind.IsUnsigned():
-		return order[T]{flip: signBit[T]()}
-	default:
-		return order[T]{}
-	}
-}
-
-func (o order[T]) rank(value T) T { return value ^ o.flip ^ T(int64(value)>>63)&o.negative }
-
-func signBit[T number]() T { return T(1) << (8*sizeOf[T]() - 1) }

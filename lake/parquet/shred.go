@@ -6,7 +6,6 @@ import (
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	format "github.com/apache/arrow-go/v18/parquet"
 
 	"landfall/lake/column"
 )
@@ -31,7 +30,7 @@ func (e *Encoder) newNode(t column.Type, required bool, at levels, pageValues in
 	n := &node{kind: t.Kind, required: required, present: at}
 	if !t.Kind.IsNested() {
 		physical, _ := physicalType(t)
-		n.chunk = &chunk{values: e.newValues(t, pageValues), limit: at, pageValues: pageValues, int64s: physical == format.Types.Int64, scratch: &e.scratch}
+		n.chunk = &chunk{values: e.newValues(t, pageValues), limit: at, pageValues: pageValues, compressor: compressor{physical: physical}, scratch: &e.scratch}
 		e.chunks = append(e.chunks, n.chunk)
 		return n
 	}

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"encoding/binary"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	format "github.com/apache/arrow-go/v18/parquet"
@@ -95,13 +96,19 @@ func (t *stringValues) endPage(head []byte) (_, body []byte, _ format.Encoding) 
 
 // appendPlain appends each string after its length. The strings lie end to end in data, and then in more.
 func appendPlain(dst []byte, lengths []int32, data, more []byte) []byte {
+	type step = [64]byte // Copying that much is faster than copying a short string's exact length.
 	dst, out := extend(dst, 4*len(lengths)+len(data)+len(more))
 	for _, length := range lengths {
 		if len(data) == 0 {
 			data, more = more, nil
 		}
 		binary.LittleEndian.PutUint32(out, uint32(length))
-		copy(out[4:], data[:length])
+		if int(length) <= len(step{}) && len(data) >= len(step{}) {
+			to, from := (*[4][16]byte)(unsafe.Pointer((*step)(out[4:]))), (*[4][16]byte)(unsafe.Pointer((*step)(data)))
+			to[0], to[1], to[2], to[3] = from[0], from[1], from[2], from[3]
+		} else {
+			copy(out[4:], data[:length])
+		}
 		out, data = out[4+length:], data[length:]
 	}
 	return dst
