@@ -131,16 +131,19 @@ func TestKernelsAgreeWithTheGeneralPath(t *testing.T) {
 // A kernel's first loop stops for good at an odd value, so these runs are short and mostly alike.
 func TestKernelsAgreeOnRunsOfLikeValues(t *testing.T) {
 	r := seed.Random(t)
-	for i := range 600 {
+	for i := range 900 {
 		values, digits := make([]string, 4+r.IntN(6)), 1+r.IntN(17)
 		for row := range values {
 			n := r.Int64N(int64(powersOfTen[max(1, digits-r.IntN(3))])) * []int64{1, 1, -1}[r.IntN(2+i%2)]
 			text := []byte([]string{
 				fmt.Sprint(n), fmt.Sprintf("%d.%d", n, r.IntN(10)), fmt.Sprintf("%d.%02d", n, r.IntN(100)), fmt.Sprintf("%d,%02d", n, r.IntN(100)),
 				fmt.Sprintf("%d-%02d-%02d", 1895+r.IntN(270), 1+r.IntN(12), 1+r.IntN(31)),
-			}[i%5])
+				fmt.Sprintf("%d.%0*d", n/1000, 1+r.IntN(14), r.IntN(1000)),
+				fmt.Sprintf("%d-%02d-%02d%c%02d:%02d:%02d.%07d", 1895+r.IntN(270), 1+r.IntN(12), 1+r.IntN(29), " T"[r.IntN(2)],
+					r.IntN(25), r.IntN(61), r.IntN(61), r.IntN(1e7))[:[]int{19, 21, 22, 23, 24, 25, 26, 16 + r.IntN(12)}[r.IntN(8)]],
+			}[i%7])
 			if r.IntN(10) == 0 {
-				text[r.IntN(len(text))] = "00019-+.,/: \xb0"[r.IntN(13)]
+				text[r.IntN(len(text))] = "00019-+.,/: TZ\xb0"[r.IntN(15)]
 				text = text[r.IntN(2)*r.IntN(len(text)+1):]
 			}
 			values[row] = string(text)
@@ -209,7 +212,7 @@ func FuzzConvert(f *testing.F) {
 		f.Add(text, "12")
 	}
 	f.Fuzz(func(t *testing.T, a, b string) {
-		checkKernels(t, a, b)
+		checkKernels(t, a, a, a, b) // The assembly takes four values at a time.
 		for _, sql := range []string{"INTERVAL", "UUID", "BLOB", "TIME", "FLOAT", "MAP(INTEGER, DATE)"} {
 			converted(NewConverter(Declared(typeNamed(t, sql))), cellsOf(a, b))
 		}

@@ -192,7 +192,12 @@ func (c *calendar) isoDates(t text, spans []cell.Span, values []int32) int {
 
 func (m *dateTimes) timestamps(t text, spans []cell.Span, slots []byte, rest []int32) []int32 {
 	values, rest := column.Slots[int64](slots)[:len(spans)], rest[:0]
-	for i, s := range spans {
+	done := 0
+	if m.unzoned {
+		done = m.calendar.vectorTimestamps(t, spans, values)
+	}
+	for i := done; i < len(spans); i++ {
+		s := spans[i]
 		w, size := t.yearFirst(s.From, '-'), uint32(10)
 		if w == notDigits {
 			w, size = m.localDigits(t, s.From)

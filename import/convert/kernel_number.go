@@ -140,10 +140,11 @@ type doubles struct {
 	least  fidelity
 	sure   uint64 // Digits below this are exact as a double, so one division converts them.
 	powers *powerTable
+	spans  []cell.Span // of the values that the assembly left
 }
 
 func newDoubles(target Target) *doubles {
-	d := &doubles{numeralsOf(target.Locale), leastFidelity(target), 1e15, powers()}
+	d := &doubles{numerals: numeralsOf(target.Locale), least: leastFidelity(target), sure: 1e15, powers: powers()}
 	d.exponents = true
 	if d.least == faithful {
 		d.sure = 1 << 53
@@ -152,23 +153,30 @@ func newDoubles(target Target) *doubles {
 }
 
 func (d *doubles) convert(t text, spans []cell.Span, slots []byte, rest []int32) []int32 {
-	values, read, left := column.Slots[uint64](slots)[:len(spans)], d.readAll(t, spans), 0
-	for i, v := range read {
-		x := float64(int64(v.digits)) / exactPowers[v.places&31] // both are exact, so it rounds once
-		values[i], rest[left] = math.Float64bits(x)|uint64(v.negative)<<63, int32(i)
-		left += int(v.bad | oneIf(v.digits >= d.sure) | oneIf(uint32(v.places) > mostExactPlaces))
+	values, done, left := column.Slots[uint64](slots)[:len(spans)], 0, 0
+	if !d.wholeOnly {
+		done, left = vectorDoubles(t, spans, d.decimal, values, rest)
 	}
-	long, rest := rest[:left], rest[:0]
-	for _, i := range long {
-		v, x, f := read[i], 0.0, unsure
-		if v.bad == 0 && v.digits > 0 && (v.places != 0 || v.digits < mayBeCode) {
+	for ; done < len(spans); done++ {
+		rest[left] = int32(done)
+		left++
+	}
+	rows, rest := rest[:left], rest[:0]
+	d.spans = pick(d.spans, spans, rows)
+	for i, v := range d.readAll(t, d.spans) {
+		x, f := 0.0, unsure
+		switch {
+		case v.bad != 0:
+		case v.digits < d.sure && uint32(v.places) <= mostExactPlaces:
+			x, f = float64(int64(v.digits))/exactPowers[v.places&31], roundTrip // Both are exact, so it rounds once.
+		case v.digits > 0 && (v.places != 0 || v.digits < mayBeCode):
 			for v.digits%10 == 0 {
 				v.digits, v.places = v.digits/10, v.places-1
 			}
 			x, f = d.powers.nearestDouble(v.digits, int(-v.places))
 		}
-		if values[i] = math.Float64bits(x) | uint64(v.negative)<<63; f < d.least {
-			rest = append(rest, i)
+		if values[rows[i]] = math.Float64bits(x) | uint64(v.negative)<<63; f < d.least {
+			rest = append(rest, rows[i])
 		}
 	}
 	return rest

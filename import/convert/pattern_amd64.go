@@ -54,6 +54,29 @@ func (c *calendar) vectorDates(t text, spans []cell.Span, values []int32) int {
 	return datesAVX2(t, spans, values[:len(spans)], c)
 }
 
+// vectorDoubles converts plain numbers of up to 15 digits, four at a time. It returns
+// how many values it looked at, and lists in rest those that it could not convert.
+func vectorDoubles(t text, spans []cell.Span, mark byte, values []uint64, rest []int32) (done, left int) {
+	if done = len(spans) &^ 3; !hasAVX2 || done == 0 {
+		return 0, 0
+	}
+	return done, doublesAVX2(t, spans[:done], uint32(mark)*0x01010101, values[:done], rest[:done])
+}
+
+// vectorTimestamps converts values like 2025-01-31 09:00:00.25 four at a time, and returns how many it did before it met another.
+func (c *calendar) vectorTimestamps(t text, spans []cell.Span, values []int64) int {
+	if !hasAVX2 || len(spans) < 4 {
+		return 0
+	}
+	return timestampsAVX2(t, spans, values[:len(spans)], c)
+}
+
+//go:noescape
+func doublesAVX2(t text, spans []cell.Span, marks uint32, values []uint64, rest []int32) (left int)
+
+//go:noescape
+func timestampsAVX2(t text, spans []cell.Span, values []int64, c *calendar) int
+
 //go:noescape
 func numbersAVX2(t text, spans []cell.Span, slots []byte, p *pattern) int
 
