@@ -1,9 +1,9 @@
 // Package parquet reads parquet files, a row group to each worker and only the
 // columns that are wanted.
 //
-// Pages are fetched and checked here, and the library decodes their values. Rows are
-// assembled here, straight into reusable
-// buffers, which is much faster than going through its Arrow reader.
+// The schema and the codecs are arrow-go's. Pages are fetched, checked and decoded
+// here, straight into reusable buffers: the library's readers are slow to start,
+// ignore checksums and refuse some valid pages.
 package parquet
 
 import (
@@ -96,7 +96,8 @@ func (s *source) addColumn(stored schema.Node, firstLeaf int) {
 
 // isLike reports whether the readers of one file's columns can read another's.
 func (s *source) isLike(other *source) bool {
-	return s.mapper == other.mapper && s.footer.schema.Root().Equals(other.footer.schema.Root()) && column.EqualFields(s.fields, other.fields)
+	a, b := s.footer.schema, other.footer.schema
+	return s.mapper == other.mapper && (a == b || a.Root().Equals(b.Root())) && column.EqualFields(s.fields, other.fields)
 }
 
 // checkRows compares the rows of all row groups with those that the footer claims.

@@ -1,20 +1,21 @@
 package parquet
 
 import (
-	"bytes"
-	"context"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/parquet/compress"
-	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
-	"github.com/apache/thrift/lib/go/thrift"
 )
 
-var errEncrypted = errors.New("it is encrypted, and encrypted parquet cannot be read")
+var (
+	errEncrypted = errors.New("it is encrypted, and encrypted parquet cannot be read")
+	errElsewhere = errors.New("its pages are not in this file")
+)
 
 // footer is what a file says of itself.
 type footer struct {
@@ -32,6 +33,7 @@ type groupInfo struct {
 // chunkInfo is where the pages of one leaf of one row group lie.
 type chunkInfo struct {
 	start, size int64
+	plainSize   int64
 	values      int64
 	codec       compress.Compression
 	least, most []byte // the bounds of its values, as the statistics give them; may be nil
@@ -71,58 +73,139 @@ func readAt(file io.ReaderAt, into []byte, offset int64) error {
 	return nil
 }
 
-// thriftReader returns a reader of data, and the buffer that holds what it has not read yet.
-func thriftReader(data []byte) (thrift.TProtocol, *bytes.Buffer) {
-	rest := bytes.NewBuffer(data)
-	return thrift.NewTCompactProtocolConf(&thrift.TMemoryBuffer{Buffer: rest}, nil), rest
-}
-
-// newLike returns a new value of a type that its package does not export.
-func newLike[T any](*T) *T { return new(T) }
-
-// parseFooter decodes the footer by itself, because the library's reader panics
-// on a logical type that is newer than it is.
-func parseFooter(data []byte) (*footer, error) {
-	stored := newLike(metadata.FileMetaData{}.FileMetaData)
-	reader, _ := thriftReader(data)
-	if err := stored.Read(context.Background(), reader); err != nil {
-		return nil, err
-	}
-	for _, element := range stored.Schema {
-		if element.LogicalType != nil && element.LogicalType.CountSetFieldsLogicalType() == 0 {
-			element.LogicalType = nil // The format asks readers to fall back on the physical type.
-		}
-	}
-	root, err := schema.FromParquet(stored.Schema)
-	if err != nil {
-		return nil, err
-	}
-	f := &footer{schema: schema.NewSchema(root.(*schema.GroupNode)), rows: stored.NumRows, metadata: map[string]string{}}
-	for _, pair := range stored.KeyValueMetadata {
-		f.metadata[pair.Key] = pair.GetValue()
-	}
-	for _, g := range stored.RowGroups {
-		if len(g.Columns) != f.schema.NumColumns() {
-			return nil, errors.New("a row group has other columns than the schema")
-		}
-		chunks := make([]chunkInfo, len(g.Columns))
-		for i, c := range g.Columns {
-			switch m := c.MetaData; {
-			case c.CryptoMetadata != nil:
-				chunks[i].refusal = errEncrypted
-			case m == nil || c.GetFilePath() != "":
-				chunks[i].refusal = errors.New("its pages are not in this file")
-			default:
-				chunks[i] = chunkInfo{start: m.DataPageOffset, size: m.TotalCompressedSize, values: m.NumValues, codec: compress.Compression(m.Codec)}
-				if at := m.GetDictionaryPageOffset(); 0 < at && at < m.DataPageOffset {
-					chunks[i].start = at
-				}
-				if m.Statistics != nil {
-					chunks[i].least, chunks[i].most = m.Statistics.MinValue, m.Statistics.MaxValue
-				}
+// parseFooter reads a FileMetaData, whose fields parquet.thrift numbers.
+func parseFooter(data []byte) (_ *footer, err error) {
+	f, c := &footer{rows: -1}, &cursor{rest: data}
+	var elements []byte
+	for field := range c.fields() {
+		switch field {
+		case thriftField{2, thriftList}:
+			elements = c.rest
+			c.skip(field)
+			elements = elements[:len(elements)-len(c.rest)]
+		case thriftField{3, thriftInt64}:
+			f.rows = c.signed()
+		case thriftField{4, thriftList}:
+			f.groups = parseList(c, parseGroup)
+		case thriftField{5, thriftList}:
+			f.metadata = map[string]string{}
+			for _, pair := range parseList(c, parsePair) {
+				f.metadata[pair[0]] = pair[1]
 			}
+		default:
+			c.skip(field)
 		}
-		f.groups = append(f.groups, groupInfo{rows: g.NumRows, chunks: chunks})
+	}
+	if c.err != nil || f.rows < 0 {
+		return nil, cmp.Or(c.err, errors.New("it has no count of rows"))
+	}
+	if f.schema, err = parseSchema(elements); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(f.groups, func(g groupInfo) bool { return g.rows < 0 || len(g.chunks) != f.schema.NumColumns() }) {
+		return nil, errors.New("a row group has no count of rows, or other columns than the schema")
 	}
 	return f, nil
+}
+
+func parseList[T any](c *cursor, parse func(*cursor) T) []T {
+	const mostTrusted = 1024 // A damaged count must not take much memory.
+	count, _ := c.list()
+	items := make([]T, 0, min(count, mostTrusted))
+	for len(items) < count && c.err == nil {
+		if len(c.rest) > 0 && c.rest[0] == 0 { // Each of these structs has a field that is required.
+			c.fail(errThrift)
+		}
+		items = append(items, parse(c))
+	}
+	return items
+}
+
+func parsePair(c *cursor) (pair [2]string) {
+	for field := range c.fields() {
+		if field.kind == thriftBinary && (field.id == 1 || field.id == 2) {
+			pair[field.id-1] = string(c.binary())
+		} else {
+			c.skip(field)
+		}
+	}
+	return pair
+}
+
+func parseGroup(c *cursor) groupInfo {
+	g := groupInfo{rows: -1}
+	for field := range c.fields() {
+		switch field {
+		case thriftField{1, thriftList}:
+			g.chunks = parseList(c, parseChunk)
+		case thriftField{3, thriftInt64}:
+			g.rows = c.signed()
+		default:
+			c.skip(field)
+		}
+	}
+	return g
+}
+
+func parseChunk(c *cursor) chunkInfo {
+	chunk, refusal := chunkInfo{refusal: errElsewhere}, error(nil)
+	for field := range c.fields() {
+		switch field {
+		case thriftField{1, thriftBinary}:
+			if path := c.binary(); len(path) > 0 {
+				refusal = errElsewhere
+			}
+		case thriftField{3, thriftStruct}:
+			chunk = parseChunkMetadata(c)
+		case thriftField{8, thriftStruct}:
+			refusal = errEncrypted
+			c.skip(field)
+		default:
+			c.skip(field)
+		}
+	}
+	chunk.refusal = cmp.Or(refusal, chunk.refusal)
+	return chunk
+}
+
+func parseChunkMetadata(c *cursor) chunkInfo {
+	chunk, dictionary := chunkInfo{start: -1}, int64(0)
+	for field := range c.fields() {
+		switch field {
+		case thriftField{4, thriftInt32}:
+			chunk.codec = compress.Compression(c.signed())
+		case thriftField{5, thriftInt64}:
+			chunk.values = c.signed()
+		case thriftField{6, thriftInt64}:
+			chunk.plainSize = c.signed()
+		case thriftField{7, thriftInt64}:
+			chunk.size = c.signed()
+		case thriftField{9, thriftInt64}:
+			chunk.start = c.signed()
+		case thriftField{11, thriftInt64}:
+			dictionary = c.signed()
+		case thriftField{12, thriftStruct}:
+			chunk.least, chunk.most = parseBounds(c)
+		default:
+			c.skip(field)
+		}
+	}
+	if 0 < dictionary && dictionary < chunk.start {
+		chunk.start = dictionary
+	}
+	return chunk
+}
+
+func parseBounds(c *cursor) (least, most []byte) {
+	for field := range c.fields() {
+		switch field {
+		case thriftField{5, thriftBinary}:
+			most = c.binary()
+		case thriftField{6, thriftBinary}:
+			least = c.binary()
+		default:
+			c.skip(field)
+		}
+	}
+	return least, most
 }

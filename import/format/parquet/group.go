@@ -5,10 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sync"
-
-	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"landfall/import/convert"
 	"landfall/import/format"
@@ -27,9 +23,6 @@ const (
 
 var errTooLarge = errors.New("its values are longer than the limit of 64 MB for a record")
 
-// levelBuffers is where the library's column readers take scratch space from.
-var levelBuffers = sync.Pool{New: func() any { return memory.NewResizableBuffer(memory.DefaultAllocator) }}
-
 // group is one row group. It implements format.Part.
 type group struct {
 	source           *source
@@ -42,17 +35,25 @@ type group struct {
 	buffers          column.Buffers
 	leaves           [][]*leaf // beside fields
 	chunk            format.Chunk
-	decoderMemory    recycler
 	whole            *group // reads every column again, for the raw text of a row
 }
 
 func (g *group) reset(s *source, index int, before, rows int64) {
 	if g.source != s {
-		if g.batchRows = firstRows; g.source == nil || !g.source.isLike(s) {
+		if g.batchRows = s.footer.groups[index].firstBatchRows(); g.source == nil || !g.source.isLike(s) {
 			g.leaves = nil
 		}
 	}
 	g.source, g.index, g.first, g.done, g.end, g.started = s, index, before, before, before+rows, false
+}
+
+// firstBatchRows is more than firstRows if the row group is so small that no row can be large.
+func (g groupInfo) firstBatchRows() int {
+	bytes := int64(1)
+	for _, c := range g.chunks {
+		bytes += min(max(c.plainSize, c.size, 0), maxBatchBytes)
+	}
+	return int(min(max(firstRows*batchBytes/bytes, firstRows), mostRows))
 }
 
 func (g *group) Next(want format.Want) (_ *format.Chunk, err error) {
@@ -120,7 +121,6 @@ func (g *group) start(wanted []int) error {
 	if err := g.prepare(wanted); err != nil {
 		return err
 	}
-	g.decoderMemory.reclaim()
 	in, footer := g.source.in, g.source.footer
 	ahead := min(max(readAhead/(1+footer.schema.NumColumns()), 16<<10), 1<<20)
 	for i, leaves := range g.leaves {
@@ -130,9 +130,9 @@ func (g *group) start(wanted []int) error {
 				return format.Unreadable(g.fields[i].Name, chunk.refusal)
 			}
 			l.pages.reset(in.At, in.Size, chunk, ahead)
-			//nolint:staticcheck // It is deprecated, but nothing else takes a page reader of our own.
-			l.chunk = file.NewColumnReader(footer.schema.Column(l.leaf), &l.pages, &g.decoderMemory, &levelBuffers)
-			l.defined, l.repetition = nil, nil
+			if err := l.start(); err != nil {
+				return err
+			}
 		}
 	}
 	g.started = true

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/parquet/file"
-
 	"landfall/import/convert"
 	"landfall/import/convert/cast"
 	"landfall/import/format"
@@ -16,54 +14,6 @@ import (
 const levelsAtOnce = 2048
 
 var errShort = errors.New("a column has fewer values than its row group has rows")
-
-// decoding makes a reader for the values of one leaf.
-type decoding func() values
-
-// values reads a leaf's physical values and stores them as their logical type.
-type values interface {
-	// load reads entries from one page. What the last call loaded is then gone.
-	load(chunk file.ColumnChunkReader, defined, repeated []int16) (entries, present int, err error)
-	// store appends the next n loaded values.
-	store(to *cast.Sink, n int)
-}
-
-type pageReader[T any] interface {
-	ReadBatchInPage(size int64, values []T, defined, repeated []int16) (int64, int, error)
-}
-
-type physical[T any] struct {
-	room, loaded []T
-	put          func(*cast.Sink, []T)
-}
-
-func storing[T any](put func(*cast.Sink, []T)) decoding {
-	return func() values { return &physical[T]{put: put} }
-}
-
-func (p *physical[T]) load(chunk file.ColumnChunkReader, defined, repeated []int16) (int, int, error) {
-	p.room = slices.Grow(p.room[:0], len(defined))[:len(defined)]
-	entries, present, err := chunk.(pageReader[T]).ReadBatchInPage(int64(len(defined)), p.room, defined, repeated)
-	p.loaded = p.room[:present]
-	return int(entries), present, err
-}
-
-func (p *physical[T]) store(to *cast.Sink, n int) {
-	p.put(to, p.loaded[:n])
-	p.loaded = p.loaded[n:]
-}
-
-// rebased is values that are stored in Spark's legacy calendar.
-type rebased struct {
-	values
-	calendar *format.LegacyCalendar
-}
-
-func (r rebased) store(to *cast.Sink, n int) {
-	from := to.Rows
-	r.values.store(to, n)
-	r.calendar.Rebase(to.Buffer, from)
-}
 
 // slot is a node with the buffer that it fills.
 type slot struct {
@@ -77,7 +27,7 @@ type leaf struct {
 	parents []slot // the nested values around it, outermost first
 	shared  int    // how many of those an earlier leaf fills in
 	pages   pages
-	chunk   file.ColumnChunkReader
+	page    page // Its entries are those still to be loaded.
 	values  values
 	sink    cast.Sink
 
@@ -90,7 +40,7 @@ type leaf struct {
 // leavesOf returns the readers that together fill a buffer.
 func leavesOf(s slot, parents []slot, shared int) []*leaf {
 	if s.decoding != nil {
-		return []*leaf{{slot: s, parents: parents, shared: shared, values: s.decoding(), sink: cast.Sink{Buffer: s.buffer}}}
+		return []*leaf{{slot: s, parents: parents, shared: shared, values: s.decoding(s.width), sink: cast.Sink{Buffer: s.buffer}}}
 	}
 	var leaves []*leaf
 	parents = append(slices.Clone(parents), s)
@@ -136,17 +86,69 @@ func (l *leaf) isTooLarge() bool {
 	return len(l.buffer.Data) > maxBatchBytes
 }
 
-func (l *leaf) load(rows int) error {
-	size := levelsAtOnce
+// start forgets the last chunk, once pages has been given another.
+func (l *leaf) start() error {
+	l.page, l.defined, l.repetition = page{}, nil, nil
+	return l.values.setDictionary(&l.page)
+}
+
+// load reads the levels and values of some entries of one page, or of none at the chunk's end.
+func (l *leaf) load(rows int) (err error) {
+	if l.page.entries == 0 {
+		if err := l.nextPage(); err != nil || l.page.entries == 0 {
+			return err
+		}
+	}
+	entries := min(levelsAtOnce, l.page.entries)
 	if l.repeated == 0 {
-		size = min(size, rows)
+		entries = min(entries, rows)
 	}
 	for i, room := range l.room {
-		l.room[i] = slices.Grow(room[:0], size)[:size]
+		l.room[i] = slices.Grow(room[:0], entries)[:entries]
 	}
-	entries, present, err := l.values.load(l.chunk, l.room[0], l.room[1])
-	l.defined, l.repetition, l.dense = l.room[0][:entries], l.room[1][:entries], entries == present
-	return err
+	l.defined, l.repetition, l.page.entries = l.room[0], l.room[1], l.page.entries-entries
+	if _, err := readLevels(&l.page.repetition, l.repetition, l.repeated); err != nil {
+		return err
+	}
+	present, err := readLevels(&l.page.definition, l.defined, l.present)
+	if l.dense = present == entries; err != nil {
+		return err
+	}
+	return l.values.load(present)
+}
+
+func (l *leaf) nextPage() (err error) {
+	if l.page, err = l.pages.next(l.levels); err == nil && l.page.isDictionary {
+		if err = l.values.setDictionary(&l.page); err == nil {
+			l.page, err = l.pages.next(l.levels)
+		}
+	}
+	switch {
+	case err != nil || l.page.entries == 0:
+		return err
+	case l.page.isDictionary:
+		return errors.New("a column has two dictionaries")
+	default:
+		return l.values.setPage(&l.page)
+	}
+}
+
+// readLevels fills out, and counts the levels that are the highest. If that is 0, it leaves the zeros that out has.
+func readLevels(r *runs, out []int16, highest int16) (count int, err error) {
+	if highest == 0 {
+		return len(out), nil
+	}
+	if same, err := readRuns(r, out); err != nil || same && out[0] == highest {
+		return len(out), err
+	}
+	var excess int16
+	for _, level := range out {
+		count, excess = count+int(uint16(highest-1-level)>>15), excess|(highest-level)
+	}
+	if excess < 0 {
+		return 0, errRuns
+	}
+	return count, nil
 }
 
 // entriesOf counts the loaded entries that belong to the current row and up to that many more.

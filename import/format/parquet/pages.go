@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"math/bits"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	pq "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 )
@@ -16,16 +16,24 @@ const (
 	// maxPage is high because DuckDB writes very large pages.
 	maxPage   = 1 << 30
 	maxHeader = 16 << 20
+
+	// pageSlack is room after a page, so that its last values too can be read a word at a time.
+	pageSlack = 16
 )
 
 var errChecksum = errors.New("a page does not match its checksum")
 
-// pages reads the pages of a column chunk for the library's decoders, and keeps
-// its memory from one chunk to the next. The library's own page reader ignores
-// checksums, and refuses some valid pages.
-type pages struct {
-	file.PageReader // nil; the decoders call only the methods below
+// page is a page that has been decompressed.
+type page struct {
+	isDictionary           bool
+	entries                int
+	encoding               pq.Encoding
+	repetition, definition runs
+	values                 []byte
+}
 
+// pages reads the pages of a column chunk, and keeps its memory from one chunk to the next.
+type pages struct {
 	file      io.ReaderAt
 	fileSize  int64
 	chunk     chunkInfo // Its start, size and values are those still to be read.
@@ -34,30 +42,30 @@ type pages struct {
 	room, fetched []byte // The part of room that has been fetched and not used.
 	plain         []byte
 	dictionary    []byte
-	page          file.Page
-	err           error
 }
 
 func (p *pages) reset(file io.ReaderAt, fileSize int64, chunk chunkInfo, readAhead int) {
-	p.file, p.fileSize, p.chunk, p.readAhead, p.fetched, p.page, p.err = file, fileSize, chunk, readAhead, nil, nil, nil
+	p.file, p.fileSize, p.chunk, p.readAhead, p.fetched = file, fileSize, chunk, readAhead, nil
 }
 
-func (p *pages) Page() file.Page { return p.page }
-
-func (p *pages) Err() error { return p.err }
-
-// GetDictionaryPage is only called if Next has given no dictionary, so there is none.
-func (p *pages) GetDictionaryPage() (*file.DictionaryPage, error) { return nil, nil }
-
-func (p *pages) Next() bool {
-	for p.page = nil; p.page == nil && p.err == nil && p.chunk.values > 0; {
-		var h pageHeader
-		var packed []byte
-		if h, packed, p.err = p.nextStored(); p.err == nil {
-			p.page, p.err = p.unpack(&h, packed)
+// next returns the next page of a leaf that has those levels. At the chunk's end, the page has no entries.
+func (p *pages) next(highest levels) (page, error) {
+	for p.chunk.values > 0 {
+		h, packed, err := p.nextStored()
+		if err != nil {
+			return page{}, err
+		}
+		switch kind := file.PageType(h.of[pageType]); {
+		case h.inner.of[valueCount] == 0:
+		case kind == file.PageTypeDictionaryPage:
+			return p.unpackDictionary(&h, packed)
+		case kind == file.PageTypeDataPage:
+			return p.unpackV1(&h, packed, highest)
+		case kind == file.PageTypeDataPageV2:
+			return p.unpackV2(&h, packed, highest)
 		}
 	}
-	return p.page != nil
+	return page{}, nil
 }
 
 // fetch makes fetched hold that many bytes. Old writers give too small a size
@@ -116,54 +124,70 @@ func (p *pages) nextStored() (h pageHeader, packed []byte, err error) {
 	return h, packed, nil
 }
 
-// pageSlack is room for one value after a page. Given a page of only NULLs, the
-// decoders make a pointer to a first value, which must not reach past the buffer.
-const pageSlack = 16
+// roomFor returns a buffer of the size that a page unpacks to.
+func roomFor(h *pageHeader, buffer []byte) []byte {
+	return slices.Grow(buffer[:0], int(h.of[plainSize])+pageSlack)[:h.of[plainSize]]
+}
 
-// unpack returns a page for the decoders, or nil for one that they have no use for.
-func (p *pages) unpack(h *pageHeader, packed []byte) (_ file.Page, err error) {
-	size, in := h.of[plainSize], &h.inner.of
-	switch kind := file.PageType(h.of[pageType]); {
-	case kind == file.PageTypeDictionaryPage:
-		p.dictionary = slices.Grow(p.dictionary[:0], int(size)+pageSlack)[:size]
-		if err := decompress(p.chunk.codec, p.dictionary, packed); err != nil {
-			return nil, err
-		}
-		return file.NewDictionaryPage(memory.NewBufferBytes(p.dictionary), in[valueCount], pq.Encoding(in[v1Encoding])), nil
-	case in[valueCount] == 0: // The decoders would take it for the end.
-		return nil, nil
-	case kind == file.PageTypeDataPage:
-		p.plain = slices.Grow(p.plain[:0], int(size)+pageSlack)[:size]
-		if err := decompress(p.chunk.codec, p.plain, packed); err != nil {
-			return nil, err
-		}
-		return file.NewDataPageV1(memory.NewBufferBytes(p.plain), in[valueCount],
-			pq.Encoding(in[v1Encoding]), pq.Encoding(in[v1DefinitionEncoding]), pq.Encoding(in[v1RepetitionEncoding]), size), nil
-	case kind == file.PageTypeDataPageV2:
-		return p.unpackV2(h, packed)
-	default:
-		return nil, nil
+func (p *pages) unpackDictionary(h *pageHeader, packed []byte) (page, error) {
+	if encoding := pq.Encoding(h.inner.of[v1Encoding]); encoding != pq.Encodings.Plain && encoding != pq.Encodings.PlainDict {
+		return page{}, fmt.Errorf("a dictionary has the encoding %s", encoding)
 	}
+	p.dictionary = roomFor(h, p.dictionary)
+	return page{isDictionary: true, entries: int(h.inner.of[valueCount]), values: p.dictionary}, decompress(p.chunk.codec, p.dictionary, packed)
+}
+
+func (p *pages) unpackV1(h *pageHeader, packed []byte, highest levels) (page, error) {
+	p.plain = roomFor(h, p.plain)
+	if err := decompress(p.chunk.codec, p.plain, packed); err != nil {
+		return page{}, err
+	}
+	c, in := cursor{rest: p.plain}, &h.inner.of
+	out := page{entries: int(in[valueCount]), encoding: pq.Encoding(in[v1Encoding])}
+	out.repetition = c.takeLevels(pq.Encoding(in[v1RepetitionEncoding]), out.entries, widthOf(highest.repeated))
+	out.definition = c.takeLevels(pq.Encoding(in[v1DefinitionEncoding]), out.entries, widthOf(highest.present))
+	out.values = c.rest
+	return out, c.err
+}
+
+func widthOf(highestLevel int16) int { return bits.Len16(uint16(highestLevel)) }
+
+// takeLevels takes one kind of level from the start of a page of the first version.
+func (c *cursor) takeLevels(encoding pq.Encoding, entries, width int) runs {
+	switch {
+	case width == 0:
+	case encoding == pq.Encodings.RLE:
+		return c.takeRuns(width)
+	case encoding == pq.Encodings.BitPacked: // The oldest writers start at the highest bit, of both bytes and levels.
+		stored := c.take(uint64(entries*width+7) / 8)
+		data := make([]byte, len(stored), len(stored)+pageSlack)
+		for at := range min(entries*width, 8*len(stored)) {
+			to := at - at%width + width - 1 - at%width
+			data[to/8] |= stored[at/8] >> (7 - at%8) & 1 << (to % 8)
+		}
+		return runs{packed: packed{data: data, width: uint(width), left: entries}}
+	default:
+		c.fail(fmt.Errorf("a page's levels have the encoding %s", encoding))
+	}
+	return runs{}
 }
 
 // unpackV2 unpacks a page whose levels stand before the part that is compressed.
-func (p *pages) unpackV2(h *pageHeader, packed []byte) (file.Page, error) {
-	size, in := h.of[plainSize], &h.inner.of
-	levels := int(in[v2DefinitionSize]) + int(in[v2RepetitionSize])
-	if in[v2DefinitionSize] < 0 || in[v2RepetitionSize] < 0 || levels > min(len(packed), int(size)) {
-		return nil, errors.New("a page is shorter than its levels")
+func (p *pages) unpackV2(h *pageHeader, packed []byte, highest levels) (page, error) {
+	in, codec := &h.inner.of, p.chunk.codec
+	repetition := int(in[v2RepetitionSize])
+	both := repetition + int(in[v2DefinitionSize])
+	if repetition < 0 || both < repetition || both > min(len(packed), int(h.of[plainSize])) {
+		return page{}, errors.New("a page is shorter than its levels")
 	}
-	codec, encoding := p.chunk.codec, pq.Encoding(in[v2Encoding])
 	if h.inner.has[v2Compressed] && in[v2Compressed] == 0 {
 		codec = uncompressed
 	}
-	if levels == int(size) { // All its values are NULL, and the other encodings expect some bytes.
-		encoding = pq.Encodings.Plain
-	}
-	p.plain = append(slices.Grow(p.plain[:0], int(size)+pageSlack), packed[:levels]...)[:size]
-	if err := decompress(codec, p.plain[levels:], packed[levels:]); err != nil {
-		return nil, err
-	}
-	return file.NewDataPageV2(memory.NewBufferBytes(p.plain), in[valueCount], in[v2Nulls], in[v2Rows], encoding,
-		in[v2DefinitionSize], in[v2RepetitionSize], size, false), nil
+	p.plain = roomFor(h, p.plain)
+	copy(p.plain, packed[:both])
+	return page{
+		entries: int(in[valueCount]), encoding: pq.Encoding(in[v2Encoding]), values: p.plain[both:],
+		repetition: newRuns(p.plain[:repetition], widthOf(highest.repeated)),
+		definition: newRuns(p.plain[repetition:both], widthOf(highest.present)),
+	}, decompress(codec, p.plain[both:], packed[both:])
 }

@@ -108,8 +108,7 @@ func TestEveryTypeComesBack(t *testing.T) {
 	conn := connect(t)
 	scantest.Run(t, "read_parquet", []scantest.Case{
 		asQueried(t, conn, everyType(t, 9000), ", COMPRESSION snappy"),
-		// The library refuses the deltas that DuckDB writes for a UINTEGER past 2^31.
-		asQueried(t, conn, "SELECT * EXCLUDE (c7) FROM ("+everyType(t, 5000)+")", ", COMPRESSION zstd, PARQUET_VERSION v2"),
+		asQueried(t, conn, everyType(t, 5000), ", COMPRESSION zstd, PARQUET_VERSION v2"),
 		asQueried(t, conn, everyType(t, 100), ", COMPRESSION gzip"),
 		asQueried(t, conn, everyType(t, 100), ", COMPRESSION lz4_raw"),
 		asQueried(t, conn, everyType(t, 0), ", COMPRESSION brotli"),

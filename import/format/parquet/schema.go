@@ -1,15 +1,56 @@
 package parquet
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	pq "github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
+	"github.com/apache/thrift/lib/go/thrift"
 
 	"landfall/import/format"
 	"landfall/lake/column"
 )
+
+// parsedSchema is a schema with the Thrift that it was read from.
+type parsedSchema struct {
+	elements []byte
+	schema   *schema.Schema
+}
+
+// lastSchema spares the files of a table, which mostly have one schema, from parsing it each.
+var lastSchema atomic.Pointer[parsedSchema]
+
+// parseSchema reads a list of SchemaElements.
+func parseSchema(elements []byte) (*schema.Schema, error) {
+	if last := lastSchema.Load(); last != nil && bytes.Equal(last.elements, elements) {
+		return last.schema, nil
+	}
+	stored := newLike(metadata.FileMetaData{}.FileMetaData)
+	reader := thrift.NewTCompactProtocolConf(&thrift.TMemoryBuffer{Buffer: bytes.NewBuffer(elements)}, nil)
+	if err := stored.ReadField2(context.Background(), reader); err != nil {
+		return nil, err
+	}
+	for _, element := range stored.Schema {
+		if element.LogicalType != nil && element.LogicalType.CountSetFieldsLogicalType() == 0 {
+			element.LogicalType = nil // It is newer than the library. The format asks readers to fall back on the physical type.
+		}
+	}
+	root, err := schema.FromParquet(stored.Schema)
+	if err != nil {
+		return nil, err
+	}
+	parsed := &parsedSchema{bytes.Clone(elements), schema.NewSchema(root.(*schema.GroupNode))}
+	lastSchema.Store(parsed)
+	return parsed.schema, nil
+}
+
+// newLike returns a new value of a type that its package does not export.
+func newLike[T any](*T) *T { return new(T) }
 
 // levels place a value among its leaf's definition and repetition levels.
 type levels struct {
@@ -29,6 +70,7 @@ type node struct {
 	levels
 	children []*node
 	leaf     int      // position among the file's leaves
+	width    int      // of a leaf's stored values, if they are bytes of one length
 	decoding decoding // nil unless it is a leaf
 }
 
@@ -87,12 +129,7 @@ func (m *mapper) value(n schema.Node, at levels, depth int) (*node, error) {
 	}
 	group, ok := n.(*schema.GroupNode)
 	if !ok {
-		t, decoding, err := mapLeaf(n.(*schema.PrimitiveNode), m.nanos)
-		if calendar, plain := m.calendarOf(n.(*schema.PrimitiveNode)), decoding; calendar != nil {
-			decoding = func() values { return rebased{plain(), calendar} }
-		}
-		m.nextLeaf++
-		return &node{Field: column.Field{Name: n.Name(), Type: t}, levels: at, leaf: m.nextLeaf - 1, decoding: decoding}, err
+		return m.leaf(n.(*schema.PrimitiveNode), at)
 	}
 	switch group.LogicalType().(type) {
 	case schema.ListLogicalType, schema.MapLogicalType:
@@ -104,6 +141,21 @@ func (m *mapper) value(n schema.Node, at levels, depth int) (*node, error) {
 	}
 	members, err := m.members(group, at, depth+1)
 	return nest(n.Name(), column.Struct, at, members...), err
+}
+
+func (m *mapper) leaf(n *schema.PrimitiveNode, at levels) (*node, error) {
+	t, decoding, err := mapLeaf(n, m.nanos)
+	if calendar, plain := m.calendarOf(n), decoding; calendar != nil {
+		decoding = func(width int) values { return rebased{plain(width), calendar} }
+	}
+	leaf := &node{Field: column.Field{Name: n.Name(), Type: t}, levels: at, leaf: m.nextLeaf, decoding: decoding}
+	switch m.nextLeaf++; n.PhysicalType() {
+	case pq.Types.Int96:
+		leaf.width = pq.Int96SizeBytes
+	case pq.Types.FixedLenByteArray:
+		leaf.width = n.TypeLength()
+	}
+	return leaf, err
 }
 
 // collection maps a list or a map, in today's layout or an older writer's.

@@ -36,7 +36,7 @@ func mapLeaf(n *schema.PrimitiveNode, nanos bool) (column.Type, decoding, error)
 	case schema.JSONLogicalType:
 		kind, decode = column.JSON, storing(putText)
 	case schema.BSONLogicalType, schema.GeometryLogicalType, schema.GeographyLogicalType:
-		kind, decode = column.Blob, storing(putBytes[pq.ByteArray])
+		kind, decode = column.Blob, storing(putBytes)
 	case schema.IntLogicalType:
 		kind, decode = mapInteger(logical)
 	case schema.DecimalLogicalType:
@@ -54,7 +54,7 @@ func mapLeaf(n *schema.PrimitiveNode, nanos bool) (column.Type, decoding, error)
 	case schema.IntervalLogicalType:
 		kind, decode = column.Interval, each(putInterval)
 	case schema.UUIDLogicalType:
-		kind, decode = column.UUID, each(func(to *cast.Sink, v pq.FixedLenByteArray) { column.Append(to.Buffer, [16]byte(v)) })
+		kind, decode = column.UUID, each(func(to *cast.Sink, v []byte) { column.Append(to.Buffer, [16]byte(v)) })
 	case schema.Float16LogicalType:
 		kind, decode = column.Float, each(putHalf)
 	default:
@@ -66,7 +66,7 @@ func mapLeaf(n *schema.PrimitiveNode, nanos bool) (column.Type, decoding, error)
 func mapPhysical(t pq.Type, nanos bool) (column.Kind, decoding) {
 	switch t {
 	case pq.Types.Boolean:
-		return column.Boolean, storing(putSame[bool])
+		return column.Boolean, storing(putSame[uint8])
 	case pq.Types.Int32:
 		return column.Int32, storing(putSame[int32])
 	case pq.Types.Int64:
@@ -77,13 +77,11 @@ func mapPhysical(t pq.Type, nanos bool) (column.Kind, decoding) {
 		}
 		return column.Timestamp, each(putInt96)
 	case pq.Types.Float:
-		return column.Float, storing(putSame[float32])
+		return column.Float, storing(putSame[int32])
 	case pq.Types.Double:
-		return column.Double, storing(putSame[float64])
-	case pq.Types.ByteArray:
-		return column.Blob, storing(putBytes[pq.ByteArray])
+		return column.Double, storing(putSame[int64])
 	default:
-		return column.Blob, storing(putBytes[pq.FixedLenByteArray])
+		return column.Blob, storing(putBytes)
 	}
 }
 
@@ -133,14 +131,12 @@ func decodeDecimal(t pq.Type, scale int) decoding {
 		return storing(putDecimals[int32])
 	case pq.Types.Int64:
 		return storing(putDecimals[int64])
-	case pq.Types.ByteArray:
-		return each(func(to *cast.Sink, v pq.ByteArray) { to.AppendUnscaled(v, scale) })
 	default:
-		return each(func(to *cast.Sink, v pq.FixedLenByteArray) { to.AppendUnscaled(v, scale) })
+		return each(func(to *cast.Sink, v []byte) { to.AppendUnscaled(v, scale) })
 	}
 }
 
-func each[T any](put func(*cast.Sink, T)) decoding {
+func each[T physicalValue](put func(*cast.Sink, T)) decoding {
 	return storing(func(to *cast.Sink, values []T) {
 		for _, v := range values {
 			put(to, v)
@@ -168,33 +164,48 @@ func putDecimals[T int32 | int64](to *cast.Sink, values []T) {
 	}
 }
 
-func putBytes[T ~[]byte](to *cast.Sink, values []T) {
-	data, offsets := to.Data, slices.Grow(to.Offsets, len(values))
-	for _, v := range values {
-		if len(data) > maxBatchBytes {
-			break // the leaf reports it
+func putBytes(to *cast.Sink, values [][]byte) {
+	type step = [16]byte // Short values are copied in two of these, which is faster than copying their exact length.
+	const short = 2 * len(step{})
+	at, size := len(to.Data), len(to.Data)
+	for i, v := range values {
+		if size > maxBatchBytes {
+			values = values[:i] // The leaf reports it.
+			break
 		}
-		data = append(data, v...)
-		offsets = append(offsets, int32(len(data)))
+		size += len(v)
 	}
-	to.Data, to.Offsets, to.Rows = data, offsets, len(offsets)-1
+	data := slices.Grow(to.Data, size-at+short)[:size+short]
+	to.Offsets = slices.Grow(to.Offsets, len(values))[:len(to.Offsets)+len(values)]
+	ends := to.Offsets[to.Rows+1:][:len(values)]
+	for i, v := range values {
+		if len(v) <= short && cap(v) >= short {
+			from, into := v[:short], data[at:at+short]
+			*(*step)(into), *(*step)(into[len(step{}):]) = step(from), step(from[len(step{}):])
+		} else {
+			copy(data[at:], v)
+		}
+		at += len(v)
+		ends[i] = int32(at)
+	}
+	to.Data, to.Rows = data[:size], to.Rows+len(values)
 }
 
-func putText(to *cast.Sink, values []pq.ByteArray) {
+func putText(to *cast.Sink, values [][]byte) {
 	from := to.Rows
 	putBytes(to, values)
 	to.CheckText(from)
 }
 
-func putInt96(to *cast.Sink, v pq.Int96) {
+func putInt96(to *cast.Sink, v []byte) {
 	days := int64(int32(binary.LittleEndian.Uint32(v[8:]))) - julian1970
 	to.AppendTimestamp(days*24*60*60, int64(binary.LittleEndian.Uint64(v[:8])))
 }
 
-func putInterval(to *cast.Sink, v pq.FixedLenByteArray) { to.AppendDuration([12]byte(v)) }
+func putInterval(to *cast.Sink, v []byte) { to.AppendDuration([12]byte(v)) }
 
 // putHalf widens a 16-bit float. The library's float16 misreads the subnormal ones.
-func putHalf(to *cast.Sink, v pq.FixedLenByteArray) {
+func putHalf(to *cast.Sink, v []byte) {
 	half := uint32(binary.LittleEndian.Uint16(v))
 	sign, rest := half>>15<<31, half&0x7fff<<13
 	if rest >= 0x1f<<23 {
