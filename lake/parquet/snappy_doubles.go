@@ -50,10 +50,10 @@ func appendDoubles(dst, block []byte) []byte {
 	dst = append(append(dst, (firstBytes-1)<<2), block[:firstBytes]...)
 	dst, room := extend(dst, len(block)/8*9+spill)
 	in, out, size := unsafe.Pointer(&block[0]), unsafe.Pointer(&room[0]), 0
-	var seen [1 << tableBits]uint16 // where the first four bytes of a word last were
+	var seen [1 << tableBits]uint16 // where the first five bytes of a word last were
 	for at := firstBytes; at < len(block)-1; at += 8 {
 		word := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(in, at))[:])
-		slot := &seen[uint32(word)*(goldenRatio>>32)>>(32-tableBits)]
+		slot := &seen[word<<24*goldenRatio>>(64-tableBits)]
 		matching := bits.TrailingZeros64(word^binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(in, *slot))[:])) / 8
 		distance := uint32(at) - uint32(*slot)
 		*slot = uint16(at)
