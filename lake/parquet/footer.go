@@ -68,7 +68,7 @@ func readFooter(size int64, readAt func(p []byte, offset int64) error) ([]byte, 
 		return nil, err
 	}
 	length := int64(binary.LittleEndian.Uint32(tail[:]))
-	if string(tail[4:]) != string(magic) || length > end {
+	if string(tail[4:]) != magic || length > end {
 		return nil, errCut
 	}
 	footer := make([]byte, length)

@@ -39,6 +39,11 @@ func TestPagesOfDoublesAreSnappy(t *testing.T) {
 		for i := range values {
 			values[i] = int64(math.Float64bits(float64(r.Int64N(spread)-spread/4) / unit))
 		}
+		block := bytesOf(values)[:min(8*len(values), snappyBlock)-1]
+		got, want := make([]byte, 2*len(block)+16), make([]byte, 2*len(block)+16)
+		if !bytes.Equal(got[:codeWords(got, block, new(seenWords))], want[:codeWordsPortable(want, block, new(seenWords))]) {
+			t.Fatalf("the assembly codes %d values otherwise", len(values))
+		}
 		compressed(t, &compressor{physical: format.Types.Double, body: search{skip: r.IntN(3)}}, nil, bytesOf(values))
 	}
 }

@@ -33,6 +33,16 @@ func subtract[T number](deltas, values []T) (low, high T) {
 	return T(least), T(greatest)
 }
 
+func codeWords(out, block []byte, seen *seenWords) int {
+	if !cpu.X86.HasBMI1 || !cpu.X86.HasBMI2 || len(block) < firstWord+8 {
+		return codeWordsPortable(out, block, seen)
+	}
+	return codeWordsBMI(out, block, seen, &doubleCodes)
+}
+
+//go:noescape
+func codeWordsBMI(out, block []byte, seen *seenWords, codes *[32]doubleCode) int
+
 //go:noescape
 func extent32(values []byte, flip, negative int64) (low, high int64)
 

@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 // WIDEN keeps, lane by lane, the least of low in Y1 and the greatest of high in Y2.
@@ -117,4 +118,53 @@ TEXT ·subtract64(SB), NOSPLIT, $0-64
 	VMOVQ X1, low+48(FP)
 	VMOVQ X2, high+56(FP)
 	VZEROUPPER
+	RET
+
+// func codeWordsBMI(out, block []byte, seen *seenWords, codes *[32]doubleCode) int
+TEXT ·codeWordsBMI(SB), NOSPLIT, $0-72
+	MOVQ out_base+0(FP), DI
+	MOVQ block_base+24(FP), SI
+	MOVQ block_len+32(FP), R10
+	SUBQ $8, R10
+	MOVQ seen+48(FP), R8
+	MOVQ codes+56(FP), R9
+	LEAQ (16*doubleCode__size)(R9), R12 // the codes of far copies
+	MOVQ $0xb97f4a7c15000000, R11       // goldenRatio<<24
+	MOVL $const_firstWord, AX
+
+word:
+	MOVQ    (SI)(AX*1), DX
+	MOVQ    DX, CX
+	IMULQ   R11, CX
+	SHRQ    $(64-const_seenBits), CX
+	MOVWLZX (R8)(CX*2), BX
+	MOVW    AX, (R8)(CX*2)
+	MOVQ    (SI)(BX*1), CX
+	XORQ    DX, CX
+	TZCNTQ  CX, CX
+	ANDL    $-8, CX                   // the bits of the matching bytes
+	MOVL    AX, R13
+	SUBL    BX, R13                   // the distance
+	MOVQ    R9, BX
+	CMPL    R13, $const_nearCopy
+	CMOVQCC R12, BX
+	RORXL   $3, R13, R15
+	ANDL    $0xe0, R15
+	SHLL    $8, R13
+	ORL     R15, R13
+	ANDL    doubleCode_offsetMask(BX)(CX*2), R13
+	ORL     doubleCode_tags(BX)(CX*2), R13
+	MOVL    R13, (DI)
+	MOVL    doubleCode_copiedBits(BX)(CX*2), R13
+	SHRXQ   R13, DX, DX
+	MOVWLZX doubleCode_tagBytes(BX)(CX*2), R13
+	MOVQ    DX, (DI)(R13*1)
+	MOVWLZX doubleCode_size(BX)(CX*2), R13
+	ADDQ    R13, DI
+	ADDQ    $8, AX
+	CMPQ    AX, R10
+	JBE     word
+
+	SUBQ out_base+0(FP), DI
+	MOVQ DI, ret+64(FP)
 	RET

@@ -108,31 +108,37 @@ func dropQuotes(data []byte, cells []cell.Span, quote byte) {
 // that the raw text stays whole.
 func (sp *splitter) undouble() {
 	b := sp.block
-	data := slices.Grow(b.Data, sp.end+cell.Pad)
-	var open *cell.Span
-	var left cell.Span // the part of open that is still to be copied
-	finish := func() {
-		if open != nil {
-			data = append(data, data[left.From:left.To]...)
-			open.To = uint32(len(data))
-		}
-	}
+	end := uint32(len(b.Data))
+	data := slices.Grow(b.Data, sp.end+cell.Pad)[:len(b.Data)+sp.end+cell.Pad]
+	open, left := new(cell.Span), cell.Span{} // left is the part of open that is still to be copied
 	fields := 0
 	for i := range sp.masks {
 		m := &sp.masks[i]
 		for doubled := m.cr; doubled != 0; doubled &= doubled - 1 {
 			at := uint32(cell.Pad + i*word + bits.TrailingZeros64(doubled))
 			if at > left.To {
-				finish()
+				end = copySpan(data, end, left)
+				open.To = end
 				open = &b.Cells[fields+bits.OnesCount64(m.delims&(doubled^(doubled-1)))]
-				left, open.From = *open, uint32(len(data))
+				left, open.From = *open, end
 			}
-			data, left.From = append(data, data[left.From:at]...), at+1
+			end, left.From = copySpan(data, end, cell.Span{From: left.From, To: at}), at+1
 		}
 		fields += bits.OnesCount64(m.delims)
 	}
-	finish()
-	b.Data = data
+	open.To = copySpan(data, end, left)
+	b.Data = data[:open.To]
+}
+
+// copySpan copies a span of padded data to a later place, and returns where the copy ends.
+func copySpan(data []byte, to uint32, s cell.Span) uint32 {
+	if s.To-s.From <= cell.Pad { // A fixed length is faster than one that cannot be predicted.
+		short := [cell.Pad]byte(data[s.From:])
+		*(*[cell.Pad]byte)(data[to:]) = short
+	} else {
+		copy(data[to:], data[s.From:s.To])
+	}
+	return to + s.To - s.From
 }
 
 func (sp *splitter) faultEncoding() {
