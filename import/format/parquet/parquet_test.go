@@ -146,9 +146,9 @@ func TestFilesThatDiffer(t *testing.T) {
 }
 
 // single returns a file of one leaf, for the layouts that DuckDB does not write.
-func single[T any](node schema.Node, values []T, defined, repeated []int16) []string {
+func single[T any](node schema.Node, values []T, defined, repeated []int16, options ...file.WriteOption) []string {
 	var out bytes.Buffer
-	writer := file.NewParquetWriter(&out, must(schema.NewGroupNode("root", pq.Repetitions.Required, schema.FieldList{node}, -1)))
+	writer := file.NewParquetWriter(&out, must(schema.NewGroupNode("root", pq.Repetitions.Required, schema.FieldList{node}, -1)), options...)
 	chunk := must(must(writer.AppendRowGroupChecked()).NextColumn())
 	must(chunk.(interface {
 		WriteBatch([]T, []int16, []int16) (int64, error)
