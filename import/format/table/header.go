@@ -238,7 +238,12 @@ func NameColumns(names []string) []column.Field {
 	for _, name := range names {
 		taken[strings.ToLower(name)] = 0
 	}
+	_, unnamed := taken[""]
+	distinct := !unnamed && len(taken) == len(names)
 	for i, name := range names {
+		if fields[i].Name = name; distinct {
+			continue
+		}
 		if name == "" {
 			name = format.PositionalName(i)
 		}

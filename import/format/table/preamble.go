@@ -61,11 +61,11 @@ func (h *head) reach(at int) int {
 // has no more values. That clears most lines without a look at what they hold.
 func (h *head) isPlainRow(at, top, reach int) bool {
 	const titleLines = 3 // that may stand directly above a table of one column
-	r, next := h.rows[at], h.rows[min(at+1, len(h.rows)-1)]
+	r := &h.rows[at]
 	if reach == 1 {
-		return r.Width == 1 && next.Width == 1 && at-top > titleLines
+		return r.Width == 1 && h.rows[min(at+1, len(h.rows)-1)].Width == 1 && at-top > titleLines
 	}
-	return reach > 1 && h.upper == 0 && h.fits(r, h.rows[top]) && (reach >= int(r.Width) || reach >= h.used(r))
+	return reach > 1 && h.upper == 0 && h.fits(*r, h.rows[top]) && (reach >= int(r.Width) || reach >= h.used(*r))
 }
 
 // findKnownHeader returns the first line that has the names of the table's columns, or -1.

@@ -231,3 +231,41 @@ func TestEveryRowLandsOrTheReadFails(t *testing.T) {
 		t.Errorf("only %d of %d reports were read without options", landed, reports)
 	}
 }
+
+// newGroupedReport has a subtotal for each group, above or below it, and shops whose names only look like one.
+func newGroupedReport(r *rand.Rand) report {
+	p := report{delim: pick(r, ",", ";", "\t", ""), blockSize: pick(r, 1, 900, 1<<16), lines: []line{{"region", "shop", "qty", "cost"}}}
+	leads, style := r.IntN(4) == 0, r.IntN(3)
+	for group := range 2 + r.IntN(4) {
+		region, qty, cost := fmt.Sprint("Region", group), 0, 0
+		var rows []line
+		for range pick(r, 1, 2, 7, 150) {
+			row, amount := line{region, "Aldi", strconv.Itoa(1 + r.IntN(2)), ""}, r.IntN(1e8)
+			if !leads && r.IntN(20) == 0 {
+				row[1] = "Total Wine"
+			}
+			row[3], qty, cost = strconv.Itoa(amount), qty+int(row[2][0]-'0'), cost+amount
+			rows, p.data = append(rows, row), append(p.data, strings.Join(row, "|"))
+		}
+		total := append([]line{{region + " Total", ""}, {"", "Subtotal"}, {"SUMME:", ""}}[style], strconv.Itoa(qty), strconv.Itoa(cost))
+		if leads {
+			p.lines = slices.Concat(p.lines, []line{total}, rows)
+		} else {
+			p.lines = slices.Concat(p.lines, rows, []line{total})
+		}
+	}
+	return p
+}
+
+func TestSubtotalsNeverLandAndRowsDo(t *testing.T) {
+	r := seed.Random(t)
+	for range 200 {
+		p := newGroupedReport(r)
+		if _, err := p.read(format.Options{}); err == nil || !strings.Contains(err.Error(), "total") {
+			t.Fatalf("%s\nwas read without options: %v", p.excerpt(), err)
+		}
+		if rows, err := p.read(format.Options{SkipTotals: new(true)}); err != nil || !slices.Equal(rows, p.data) {
+			t.Fatalf("%s\nlanded %d rows for %d: %v", p.excerpt(), len(rows), len(p.data), err)
+		}
+	}
+}
