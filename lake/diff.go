@@ -27,7 +27,7 @@ func (lease *Lease) Diff(ctx context.Context, from, to *Table) (Diff, error) {
 	}
 	if len(before.unmatched) > 0 && len(after.unmatched) > 0 {
 		err := lease.lake.record.View(ctx, func(tx *record.Tx) error {
-			m := &moveMatcher{tx: tx, tables: []*Table{from, to}, known: map[string]lineage{}}
+			m := &moveMatcher{tx: tx, tables: []*Table{from, to}, known: map[string]*lineage{}}
 			if err := m.match(after, before); err != nil {
 				return err
 			}
@@ -113,20 +113,25 @@ func matchShared(a, b *diffSide) error {
 type moveMatcher struct {
 	tx     *record.Tx
 	tables []*Table
-	known  map[string]lineage // by path
+	known  map[string]*lineage // by path
 }
 
 // match strikes out the rows of later's files that were copied from live rows of earlier's.
 func (m *moveMatcher) match(later, earlier *diffSide) error {
 	for _, f := range later.unmatched {
 		if later.struck[f.Path] != nil {
-			continue // the other side was copied from it, so it cannot be a copy of that side
+			continue // The other side was copied from it, so it cannot be a copy of that side.
 		}
-		err := m.trace(origin{f.Path, 0, f.Rows()}, 0, earlier.unmatched, func(o origin, at int64) error {
-			copies, errCopies := later.struckRows(f)
-			originals, errOriginals := earlier.struckRows(earlier.unmatched[o.path])
-			if err := cmp.Or(errCopies, errOriginals); err != nil {
-				return err
+		var source *DataFile
+		var copies, originals bitset.Set
+		err := m.trace(origin{f.Path, 0, f.Rows()}, 0, earlier.unmatched, func(target *DataFile, o origin, at int64) error {
+			if target != source {
+				var errCopies, errOriginals error
+				copies, errCopies = later.struckRows(f)
+				originals, errOriginals = earlier.struckRows(target)
+				if source = target; errCopies != nil || errOriginals != nil {
+					return cmp.Or(errCopies, errOriginals)
+				}
 			}
 			if o.from < 0 || o.from+o.rows > 64*int64(len(originals)) {
 				return errDamagedOrigins
@@ -146,22 +151,29 @@ func (m *moveMatcher) match(later, earlier *diffSide) error {
 	return nil
 }
 
-// trace visits the parts of a run that came from one of the targets. The run
-// ended up at position at, and visit is told where each part did.
-func (m *moveMatcher) trace(run origin, at int64, targets map[string]*DataFile, visit func(o origin, at int64) error) error {
-	if targets[run.path] != nil {
-		return visit(run, at)
-	}
+// trace visits the parts of a run that came from one of the targets, through any number
+// of compactions. The run ended up at position at, and visit is told where each part did.
+func (m *moveMatcher) trace(run origin, at int64, targets map[string]*DataFile, visit func(target *DataFile, o origin, at int64) error) error {
 	l, err := m.lineageOf(run.path)
-	if err != nil {
-		return err
+	if err != nil || run.from < 0 {
+		return cmp.Or(err, errDamagedOrigins)
 	}
-	return l.each(run.from, run.rows, func(o origin, offset int64) error { return m.trace(o, at+offset, targets, visit) })
+	var path string
+	var target *DataFile
+	return l.each(run.from, run.rows, func(o origin, offset int64) error {
+		if o.path != path {
+			path, target = o.path, targets[o.path]
+		}
+		if target != nil {
+			return visit(target, o, at+offset)
+		}
+		return m.trace(o, at+offset, targets, visit)
+	})
 }
 
 // lineageOf returns an empty lineage for a file that no compaction wrote.
-func (m *moveMatcher) lineageOf(path string) (l lineage, err error) {
-	if l, known := m.known[path]; known {
+func (m *moveMatcher) lineageOf(path string) (_ *lineage, err error) {
+	if l := m.known[path]; l != nil {
 		return l, nil
 	}
 	var packed []byte
@@ -175,9 +187,6 @@ func (m *moveMatcher) lineageOf(path string) (l lineage, err error) {
 	if packed == nil {
 		err = m.tx.Query("SELECT origins FROM landfall_lake_rewrite WHERE table_id = ? AND path = ?", m.tables[0].ID, path).Scan(&packed)
 	}
-	if err == nil {
-		l, err = unpackLineage(packed)
-		m.known[path] = l
-	}
-	return l, err
+	m.known[path] = newLineage(packed)
+	return m.known[path], err
 }

@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -40,45 +41,66 @@ func packOrigins(packed []byte, origins []origin) []byte {
 
 var errDamagedOrigins = errors.New("the record of a compaction is damaged; run VACUUM")
 
-// lineage is a rewritten file's origins, ready for searching.
+// markEvery is how many bytes of a lineage may lie between two places from which it can be read.
+const markEvery = 256
+
+// lineage reads a rewritten file's origins. They stay packed, since a file may have millions.
 type lineage struct {
-	origins []origin
-	ends    []int64 // the position in the rewritten file after each
+	packed []byte
+	at     lineagePlace
+	marks  []lineagePlace // some of the places that have been passed, in order
 }
 
-func unpackLineage(packed []byte) (l lineage, err error) {
-	var last origin
-	var end int64
-	for len(packed) > 0 {
-		var numbers [2]int64
-		for i := range numbers {
-			n, size := binary.Varint(packed)
-			if size <= 0 {
-				return l, errDamagedOrigins
-			}
-			numbers[i], packed = n, packed[size:]
-		}
-		if gap, rows := numbers[0], numbers[1]; rows > 0 {
-			last, end = origin{last.path, last.from + last.rows + gap, rows}, end+rows
-			l.origins, l.ends = append(l.origins, last), append(l.ends, end)
-		} else if gap < 0 || gap > int64(len(packed)) {
-			return l, errDamagedOrigins
-		} else {
-			last, packed = origin{path: string(packed[:gap])}, packed[gap:]
-		}
+// lineagePlace is a run, and where it ends in the packed origins and in the rewritten file.
+type lineagePlace struct {
+	origin
+	offset int
+	end    int64
+}
+
+func newLineage(packed []byte) *lineage { return &lineage{packed: packed, marks: []lineagePlace{{}}} }
+
+// advance moves to the next run, or past the announcement of its path.
+func (l *lineage) advance() error {
+	at := &l.at
+	gap, n := binary.Varint(l.packed[at.offset:])
+	rows, m := binary.Varint(l.packed[at.offset+max(n, 0):])
+	switch at.offset += n + m; {
+	case n <= 0 || m <= 0 || rows < 0:
+		return errDamagedOrigins
+	case rows > 0:
+		at.from, at.rows, at.end = at.from+at.rows+gap, rows, at.end+rows
+	case gap < 0 || gap > int64(len(l.packed)-at.offset):
+		return errDamagedOrigins
+	default:
+		at.origin, at.offset = origin{path: string(l.packed[at.offset:][:gap])}, at.offset+int(gap)
 	}
-	return l, nil
+	if at.offset >= l.marks[len(l.marks)-1].offset+markEvery {
+		l.marks = append(l.marks, *at)
+	}
+	return nil
 }
 
 // each visits the origins of the rows from..from+rows, each with its offset among those rows.
-func (l lineage) each(from, rows int64, visit func(o origin, offset int64) error) error {
-	i, _ := slices.BinarySearch(l.ends, from+1)
-	for at := from; at < from+rows && i < len(l.origins); i++ {
-		o, end := l.origins[i], min(l.ends[i], from+rows)
-		if err := visit(origin{o.path, o.from + o.rows - (l.ends[i] - at), end - at}, at-from); err != nil {
+func (l *lineage) each(from, rows int64, visit func(o origin, offset int64) error) error {
+	after, _ := slices.BinarySearchFunc(l.marks, from+1, func(m lineagePlace, row int64) int { return cmp.Compare(m.end, row) })
+	if mark := l.marks[after-1]; from < l.at.end-l.at.rows || mark.offset > l.at.offset {
+		l.at = mark
+	}
+	for row := from; row < from+rows; {
+		var err error
+		switch at, end := &l.at, min(l.at.end, from+rows); {
+		case row < end:
+			err = visit(origin{at.path, at.from + at.rows - (at.end - row), end - row}, row-from)
+			row = end
+		case at.offset == len(l.packed):
+			return nil
+		default:
+			err = l.advance()
+		}
+		if err != nil {
 			return err
 		}
-		at = end
 	}
 	return nil
 }
