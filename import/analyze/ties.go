@@ -165,6 +165,17 @@ func (o *orderer) windowInputOrder(q *node) (order []sortKey) {
 	return order
 }
 
+func expressionOf(key sortKey) *node { return key.get("expression") }
+
+// newKeys leaves out the sort keys that are among some columns of a SELECT's FROM clause,
+// in which the rows to be sorted already agree. Each key that DuckDB is spared makes a sort faster.
+func (o *orderer) newKeys(q *node, order []sortKey, agreed []*node) []sortKey {
+	r := resolver{binder: o.binder, q: q}
+	return slices.DeleteFunc(order, func(key sortKey) bool {
+		return slices.ContainsFunc(agreed, func(e *node) bool { return isColumn(e) && r.identity(e) == r.identity(expressionOf(key)) })
+	})
+}
+
 func (o *orderer) orderWindow(q, w *node) {
 	name, start, end := w.function(), w.text("start"), w.text("end")
 	if includes(ranks, name) && !w.has("arg_orders") {
@@ -179,7 +190,7 @@ func (o *orderer) orderWindow(q, w *node) {
 		o.fail(unfamiliar) // it needs both an order among ties, and the ties
 	}
 	if countsRows || includes(frameless, name) && len(within) == 0 {
-		over = slices.Concat(over, o.windowInputOrder(q))
+		over = slices.Concat(over, o.newKeys(q, o.windowInputOrder(q), slices.Concat(w.list("partitions"), mapped(over, expressionOf))))
 		set("orders", over)
 		if len(within) == 0 && !w.flag("distinct") && (w.text("type") != "WINDOW_AGGREGATE" || includes(concatenations, name)) {
 			return

@@ -106,7 +106,7 @@ func (s *splitter) rest(names []string) *node {
 	}
 	// A bare name in ORDER BY or DISTINCT ON means a result column first.
 	targets := slices.Concat(rest.modifier("DISTINCT").list("distinct_on_targets"),
-		mapped(rest.modifier("ORDER").list("orders"), func(key sortKey) *node { return key.get("expression") }))
+		mapped(rest.modifier("ORDER").list("orders"), expressionOf))
 	rest.walk(func(n *node) bool {
 		if slices.Contains(targets, n) && (includes(names, bareName(n)) || isAll(n)) {
 			return false
