@@ -120,7 +120,7 @@ func (f *DataFile) forEngine(local readable, hidden bitset.Set) engine.File {
 		span := ends.find(row)
 		return f.Spans[span].Source, ends[span]
 	}}
-	file.Rows, file.Named = f.Rows(), f.Checksum != 0 // only our own writer gives a checksum
+	file.Rows, file.Named = f.Live(), f.Checksum != 0 // only our own writer gives a checksum
 	if hidden != nil || f.hasDeletions() {
 		file.Deleted = func() ([]uint64, error) { return f.readHidden(local, hidden) }
 	}

@@ -38,6 +38,7 @@ type DB struct {
 	handle   mapping.Database
 	spillDir string
 	threads  int
+	limited  bool // it has a memory limit
 
 	conns    registry[*Conn] // by DuckDB's connection id
 	readers  registry[*registeredReader]
@@ -55,7 +56,7 @@ func Open(config Config) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{spillDir: spillDir, threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0))}
+	db := &DB{spillDir: spillDir, threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), limited: config.Memory > 0}
 	if err := db.open(config); err != nil {
 		return nil, fmt.Errorf("start the query engine: %w", err)
 	}
@@ -115,8 +116,8 @@ func (db *DB) setUp(config Config) error {
 			return err
 		}
 		statements = append(statements,
-			"SET allowed_directories = "+allowed, "SET enable_external_access = false",
-			"SET allowed_configs = ['"+bufferSetting+"', '"+orderSetting+"']", "SET lock_configuration = true")
+			"SET GLOBAL parquet_metadata_cache = true", "SET allowed_directories = "+allowed, "SET enable_external_access = false",
+			"SET allowed_configs = ['"+bufferSetting+"', '"+orderSetting+"', '"+denseSetting+"', 'threads']", "SET lock_configuration = true")
 	}
 	return conn.Exec(context.Background(), strings.Join(statements, ";"))
 }
@@ -136,12 +137,29 @@ func allowedList(dirs []string) (string, error) {
 // Threads returns how many threads the database may use.
 func (db *DB) Threads() int { return db.threads }
 
+// setThreads changes the threads of a database that is idle.
+func (db *DB) setThreads(threads int) error {
+	conn, err := db.Connect()
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	db.threads = threads
+	return conn.Exec(context.Background(), fmt.Sprint("SET threads = ", threads))
+}
+
 // Close closes the connections that are still open, which must be idle, frees
 // the database and removes what it spilled.
 func (db *DB) Close() error {
 	for _, conn := range db.conns.all() {
 		conn.Close()
 	}
-	mapping.Close(&db.handle)
+	handle := db.handle
+	db.handle = mapping.Database{}
+	if _, err := os.Stat(db.spillDir); err != nil {
+		go mapping.Close(&handle) // It only frees memory, which a command that is ending need not wait for.
+		return nil
+	}
+	mapping.Close(&handle)
 	return os.RemoveAll(db.spillDir)
 }

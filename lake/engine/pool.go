@@ -2,7 +2,6 @@ package engine
 
 import (
 	"errors"
-	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -46,15 +45,35 @@ func (p *Pool) Close() error {
 }
 
 func (p *Pool) take(config Config) (*DB, error) {
-	p.mu.Lock()
-	if i := slices.IndexFunc(p.idle, func(e pooled) bool { return reflect.DeepEqual(e.config, config) }); i >= 0 {
-		defer p.mu.Unlock()
-		db := p.idle[i].db
-		p.idle = slices.Delete(p.idle, i, i+1)
-		return db, nil
+	db := p.takeIdle(config)
+	if db == nil {
+		return Open(config)
 	}
-	p.mu.Unlock()
-	return Open(config)
+	if db.threads != config.Threads {
+		if err := db.setThreads(config.Threads); err != nil {
+			return nil, errors.Join(err, db.Close())
+		}
+	}
+	return db, nil
+}
+
+// takeIdle returns an engine with that memory and those directories, or nil. It prefers one with those threads.
+func (p *Pool) takeIdle(config Config) *DB {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	best := -1
+	for i, e := range p.idle {
+		if e.config.Memory == config.Memory && e.config.TempDir == config.TempDir && slices.Equal(e.config.Allowed, config.Allowed) &&
+			(best < 0 || e.config.Threads == config.Threads) {
+			best = i
+		}
+	}
+	if best < 0 {
+		return nil
+	}
+	db := p.idle[best].db
+	p.idle = slices.Delete(p.idle, best, best+1)
+	return db
 }
 
 // Engines opens engines for one piece of work, each only when it is first needed.

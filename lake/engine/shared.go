@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,13 +10,6 @@ import (
 
 	"landfall/lake/column"
 )
-
-const orderSetting = "preserve_insertion_order"
-
-// AnyOrder lets the queries to come give their rows in any order, unless they sort them, which is faster.
-func (c *Conn) AnyOrder(ctx context.Context) error {
-	return c.Exec(ctx, "SET SESSION "+orderSetting+" = false")
-}
 
 // SharedRows is a result that several workers read at once. They take turns to
 // fetch a chunk, and each unloads its own.

@@ -20,7 +20,7 @@ type Table struct {
 // File is one file of a Table. Its functions are called from DuckDB's threads.
 type File struct {
 	Path    string                             // absolute; never taken as a pattern
-	Rows    int64                              // for ordering joins; 0 if unknown
+	Rows    int64                              // about how many are not deleted, for ordering joins; 0 if unknown
 	Named   bool                               // its columns also have the table's names
 	Deleted func() ([]uint64, error)           // a set bit for each deleted row; called at most once; nil for none
 	Label   func(row int64) (label, end int64) // for Extras.Label; the rows up to end have it too
@@ -51,7 +51,7 @@ func (db *DB) TableSQL(t Table, x Extras) (query string, release func()) {
 	id := db.tables.add(tracked)
 	var scans []string
 	if len(plain) > 0 {
-		scans = append(scans, selectFromFiles(itemsByName(t.Columns), plain, ""))
+		scans = append(scans, selectFromFiles(itemsByName(t.Columns), plain, "", 1))
 	}
 	if len(others) > 0 {
 		scans = append(scans, scanWithPlaces(id, t.Columns, others, x))
@@ -105,20 +105,28 @@ func scanWithPlaces(table int64, columns []column.Field, files []File, x Extras)
 	}
 	place := fmt.Sprintf("(%d, file_index, file_row_number)", table)
 	items = x.appendItems(items, "file_index", "file_row_number", labelFunction+place)
-	query := selectFromFiles(items, files, option)
-	if slices.ContainsFunc(files, func(f File) bool { return f.Deleted != nil }) {
-		query += " WHERE " + liveFunction + place
+	if !slices.ContainsFunc(files, func(f File) bool { return f.Deleted != nil }) {
+		return selectFromFiles(items, files, option, 1)
 	}
-	return query
+	// DuckDB orders joins as if a fifth of the rows passed a condition that it cannot judge.
+	return selectFromFiles(items, files, option, 5) + " WHERE " + liveFunction + place
 }
 
-func selectFromFiles(items []string, files []File, options string) string {
+const maxFooters, rowsPerFooter = 64, 100_000
+
+// selectFromFiles tells DuckDB to expect the files' rows that many times over.
+func selectFromFiles(items []string, files []File, options string, times int64) string {
 	paths, rows := make([]string, len(files)), int64(0)
 	for i, f := range files {
 		paths[i], rows = column.QuoteText(literalPath(f.Path)), rows+f.Rows
 	}
 	if rows > 0 {
-		options += fmt.Sprint(", explicit_cardinality = ", rows)
+		options += fmt.Sprint(", explicit_cardinality = ", times*rows)
+	}
+	// Only with this option does DuckDB plan by the statistics of several files. It then reads all
+	// their footers whenever it binds the query, which is not worth it for small or many files.
+	if len(files) > 1 && len(files) <= maxFooters && rows >= int64(len(files))*rowsPerFooter && !strings.Contains(options, "schema") {
+		options += ", union_by_name = true"
 	}
 	return fmt.Sprintf("SELECT %s FROM system.main.read_parquet([%s], hive_partitioning = false%s)",
 		strings.Join(items, ", "), strings.Join(paths, ", "), options)
