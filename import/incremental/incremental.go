@@ -18,6 +18,7 @@ import (
 	"landfall/import/analyze"
 	"landfall/lake/column"
 	"landfall/lake/engine"
+	"landfall/parser"
 )
 
 // ErrCostly means that the changes touch so many rows that computing the whole query is cheaper.
@@ -77,9 +78,9 @@ func (r *Run) Build(tables []Change) (result, state string, err error) {
 func (r *Run) Refresh(changes []Change, state string, limit int64) (Delta, error) {
 	r.changes, r.state, r.limit = changes, state, limit
 	root := r.step(r.plan.Root)
-	delta := Delta{Added: r.named(root.added), StateAdded: r.stateRows(), StateRemoved: unionAll(r.stateRemoved...)}
+	delta := Delta{Added: r.named(root.added), StateAdded: r.stateRows(), StateRemoved: parser.UnionAll(r.stateRemoved...)}
 	if root.removed != "" {
-		net := r.net(r.plan.Columns, r.named(root.removed), delta.Added)
+		net := r.net(r.plan.Columns, r.named(root.removed), delta.Added, false)
 		delta.Added, delta.Removed, delta.RemovedRows = net.added(), net.removed(), net.removedRows
 	}
 	return delta, r.err
@@ -106,10 +107,15 @@ func (r *Run) store(query string) (table string, rows int64) {
 }
 
 // number runs a statement whose result is one BIGINT.
-func (r *Run) number(sql string) (n int64) {
+func (r *Run) number(sql string) int64 { return r.numbers(sql)[0] }
+
+// numbers runs a statement whose result is a row of one or two BIGINTs.
+func (r *Run) numbers(sql string) (n [2]int64) {
 	if r.err == nil {
 		r.err = r.conn.Each(r.ctx, sql, func(batch column.Batch) error {
-			n = column.Values[int64](batch.Columns[0])[0]
+			for i, c := range batch.Columns {
+				n[i] = column.Values[int64](c)[0]
+			}
 			return nil
 		})
 	}
@@ -143,22 +149,6 @@ func (r *Run) matching(expressions []string, table string, columns []string) str
 		conditions = append(conditions, fmt.Sprintf("(%s) %s %s.%s", expressions[i], operator, table, name))
 	}
 	return strings.Join(conditions, " AND ")
-}
-
-// unionAll joins the queries that are not "".
-func unionAll(queries ...string) string { return union(" UNION ALL ", queries) }
-
-func union(operator string, queries []string) string {
-	var terms []string
-	for _, query := range queries {
-		if query != "" {
-			terms = append(terms, query)
-		}
-	}
-	if len(terms) < 2 {
-		return strings.Join(terms, "")
-	}
-	return "FROM ((" + strings.Join(terms, ")"+operator+"(") + "))"
 }
 
 func mapped[T, U any](items []T, f func(T) U) []U {

@@ -6,10 +6,11 @@ import (
 
 	"landfall/import/analyze"
 	"landfall/lake/column"
+	"landfall/parser"
 )
 
-// A net is a stored table that has each distinct row of two queries once, with
-// how often each query gave it.
+// A net is a stored table that has distinct rows of two queries once each, with
+// how often each query gave them.
 type net struct {
 	table                  string
 	columns                []analyze.Column
@@ -30,7 +31,8 @@ func identity(value, sqlType string) []string {
 	}
 }
 
-func (r *Run) net(columns []analyze.Column, removed, added string) net {
+// net leaves out the rows that both queries give equally often, unless it is asked to keep those.
+func (r *Run) net(columns []analyze.Column, removed, added string, keepEqual bool) net {
 	n := net{columns: columns, before: r.name("before"), after: r.name("after")}
 	var items, keys []string
 	for _, c := range columns {
@@ -42,14 +44,14 @@ func (r *Run) net(columns []analyze.Column, removed, added string) net {
 		items = append(items, name)
 	}
 	if added != "" {
-		added = "SELECT *, 0, 1 FROM (" + added + ")"
+		added = "SELECT *, 1 FROM (" + added + ")"
 	}
-	n.table, _ = r.store(fmt.Sprintf("SELECT %s, sum(%s)::BIGINT AS %[2]s, sum(%s)::BIGINT AS %[3]s FROM (%s) AS changed(%s, %[2]s, %[3]s) GROUP BY %[6]s",
-		list(items), n.before, n.after, unionAll("SELECT *, 1, 0 FROM ("+removed+")", added), analyze.QuotedNames(columns), list(keys)))
-	total := func(times string) int64 {
-		return r.number(fmt.Sprintf("SELECT coalesce(sum(greatest(%s, 0)), 0)::BIGINT FROM %s", times, n.table))
-	}
-	n.removedRows, n.addedRows = total(n.before+" - "+n.after), total(n.after+" - "+n.before)
+	counted := fmt.Sprintf("SELECT %s, count(*) - count(%s) AS %s, count(%[2]s) AS %[4]s FROM (%s) AS changed(%s, %[2]s) GROUP BY %[7]s",
+		list(items), r.name("is added"), n.before, n.after, parser.UnionAll("SELECT *, NULL FROM ("+removed+")", added), analyze.QuotedNames(columns), list(keys))
+	n.table, _ = r.store(fmt.Sprintf("FROM (%s) WHERE %t OR %s <> %s", counted, keepEqual, n.before, n.after))
+	totals := r.numbers(fmt.Sprintf("SELECT coalesce(sum(greatest(%s - %s, 0)), 0)::BIGINT, coalesce(sum(greatest(%[2]s - %[1]s, 0)), 0)::BIGINT FROM %[3]s",
+		n.before, n.after, n.table))
+	n.removedRows, n.addedRows = totals[0], totals[1]
 	return n
 }
 

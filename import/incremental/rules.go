@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"landfall/import/analyze"
+	"landfall/parser"
 )
 
 // parts is the rows of a step, as queries. Only removed and added can be "", for no rows.
@@ -71,18 +72,29 @@ func (r *Run) scan(s *analyze.Scan) parts {
 		p.kept = current + " WHERE false"
 	}
 	if p.removed != "" && p.added != "" && p.share() > rewrittenShare {
-		net := r.net(s.Columns, p.removed, p.added)
-		p.kept, p.removed, p.added, p.changed = unionAll(p.kept, net.common()), net.removed(), net.added(), net.removedRows+net.addedRows
+		net := r.net(s.Columns, p.removed, p.added, true)
+		p.kept, p.removed, p.added, p.changed = parser.UnionAll(p.kept, net.common()), net.removed(), net.added(), net.removedRows+net.addedRows
+	} else if p.removed != "" && r.rereadsChanges() {
+		// Removed rows may lie all over the table, so that each reading of them is a scan of it.
+		table, _ := r.store(p.removed)
+		p.removed = "FROM " + table
 	}
 	return p
+}
+
+// rereadsChanges reports whether a rule may read the changed rows of its input more than once.
+func (r *Run) rereadsChanges() bool {
+	return slices.ContainsFunc(r.plan.Steps, func(s analyze.Step) bool {
+		return s.Select != nil && s.Select.Partitioned || s.Totals != nil && r.state == ""
+	})
 }
 
 // union passes each input's changes on. Every input stands in every part, if only
 // with no rows, since the inputs decide the columns' types together.
 func (r *Run) union(u *analyze.Union) (p parts) {
-	operator := " UNION ALL "
+	operator := "UNION ALL"
 	if u.ByName {
-		operator += "BY NAME "
+		operator += " BY NAME"
 	}
 	inputs := mapped(u.Inputs, r.step)
 	part := func(of func(parts) string) string {
@@ -95,7 +107,7 @@ func (r *Run) union(u *analyze.Union) (p parts) {
 				queries[i] = "FROM (" + inputs[i].current + ") WHERE false"
 			}
 		}
-		return union(operator, queries)
+		return parser.Union(operator, queries...)
 	}
 	p.current, p.kept = part(func(p parts) string { return p.current }), part(func(p parts) string { return p.kept })
 	p.removed, p.added = part(func(p parts) string { return p.removed }), part(func(p parts) string { return p.added })
@@ -120,7 +132,7 @@ func (r *Run) from(f *analyze.From) (c clauses) {
 	}
 	p := r.step(f.Input)
 	table := func(query string) string { return "(" + query + ") " + f.Alias }
-	c = clauses{current: table(p.current), old: table(unionAll(p.kept, p.removed)), kept: table(p.kept), size: p.size}
+	c = clauses{current: table(p.current), old: table(parser.UnionAll(p.kept, p.removed)), kept: table(p.kept), size: p.size}
 	if p.removed != "" {
 		c.removed = []string{table(p.removed)}
 	}
@@ -162,7 +174,7 @@ func (r *Run) join(f *analyze.From) clauses {
 	default:
 		// A left row that matches a changed row may gain or lose its last match, so it is joined again.
 		p := r.step(f.Right.Input)
-		changed := "(" + unionAll(p.removed, p.added) + ") " + f.Right.Alias
+		changed := "(" + parser.UnionAll(p.removed, p.added) + ") " + f.Right.Alias
 		touched := join(left.kept, "SEMI", changed)
 		c.kept = join(join(left.kept, "ANTI", changed), f.Type, right.kept)
 		c.removed, c.added = append(c.removed, join(touched, f.Type, right.old)), append(c.added, join(touched, f.Type, right.current))
@@ -181,7 +193,7 @@ func (r *Run) selection(s *analyze.Select) parts {
 	}
 	return parts{
 		s.Over(from.current), s.Over(from.kept),
-		unionAll(mapped(from.removed, s.Over)...), unionAll(mapped(from.added, s.Over)...), from.size,
+		parser.UnionAll(mapped(from.removed, s.Over)...), parser.UnionAll(mapped(from.added, s.Over)...), from.size,
 	}
 }
 
@@ -194,7 +206,7 @@ func (r *Run) partitions(s *analyze.Select, from clauses) parts {
 		for i := range names {
 			names[i] = r.name("key", i)
 		}
-		changed := unionAll(mapped(slices.Concat(from.removed, from.added), s.KeyQuery.Over)...)
+		changed := parser.UnionAll(mapped(slices.Concat(from.removed, from.added), s.KeyQuery.Over)...)
 		keys, count := r.store(fmt.Sprintf("SELECT DISTINCT * FROM (%s) AS changed(%s)", changed, list(names)))
 		if count == 0 {
 			return unchanged(p.current, p.rows)
@@ -210,7 +222,7 @@ func (r *Run) partitions(s *analyze.Select, from clauses) parts {
 		input := r.step(s.From.Input)
 		rows, count := r.store(r.limited("FROM " + from.kept + touched))
 		with := func(changed string) string {
-			return s.Over("(" + unionAll("FROM "+rows, changed) + ") " + s.From.Alias)
+			return s.Over("(" + parser.UnionAll("FROM "+rows, changed) + ") " + s.From.Alias)
 		}
 		p.changed, p.removed, p.added = count+from.changed, with(input.removed), with(input.added)
 	}

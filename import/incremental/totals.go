@@ -1,18 +1,20 @@
 package incremental
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"landfall/import/analyze"
 	"landfall/lake"
+	"landfall/parser"
 )
 
-func (r *Run) stateRows() string { return unionAll(r.stateAdded...) }
+func (r *Run) stateRows() string { return parser.UnionAll(r.stateAdded...) }
 
 const (
 	// Smaller groups are not stored. Computing those that a change touches takes no longer than finding them in the state would.
-	leastRowsPerGroup = 10
+	leastRowsPerGroup = 4
 	sampleRows        = 100_000
 )
 
@@ -27,9 +29,12 @@ func (r *Run) isStored(l ledger, input parts) bool {
 		return true // A sample would cost as much as all of the rows.
 	}
 	sample, n := r.store(fmt.Sprintf("SELECT hash(%s) AS keys FROM (%s) LIMIT %d", list(l.keys()), input.current, sampleRows))
+	seen := r.number("SELECT count(DISTINCT keys) FROM " + sample)
 	// Among n rows from many groups, about n² / 2 / groups repeat an earlier key.
-	repeats := n - r.number("SELECT count(DISTINCT keys) FROM "+sample)
-	return 4*repeats >= n || n*n*leastRowsPerGroup < 2*repeats*input.rows
+	repeats := n - seen
+	groups := max(seen, seen*n/(2*repeats+1))
+	r.err = cmp.Or(r.err, r.conn.ExpectGroups(r.ctx, input.rows, groups))
+	return 4*repeats >= n || groups*leastRowsPerGroup < input.rows
 }
 
 // streams reports whether a step gives its first rows without reading all of its input.
@@ -82,7 +87,7 @@ func (r *Run) totals(l ledger) parts {
 	if input.added != "" {
 		summaries = append(summaries, l.summarize("("+input.added+")", "", fromAdded+" AS "+version))
 	}
-	changes, _ := r.store(unionAll(summaries...))
+	changes, _ := r.store(parser.UnionAll(summaries...))
 	inGroupsOf := func(table string) string {
 		return " JOIN " + table + " ON " + r.matching(mapped(l.keys(), func(key string) string { return "rows." + key }), table, l.keys())
 	}
@@ -96,13 +101,13 @@ func (r *Run) totals(l ledger) parts {
 	p.added = fmt.Sprintf("SELECT %s %s AND NOT %s", columns, remaining, doubt)
 	if doubtful, count := r.store(remaining + " AND " + doubt); count > 0 {
 		again, _ := r.store(l.summarize("(FROM ("+input.current+") AS rows SEMI"+inGroupsOf(doubtful)+")", ""))
-		p.added = unionAll(p.added, "FROM "+again)
+		p.added = parser.UnionAll(p.added, "FROM "+again)
 	}
 	if oldRows > 0 {
 		p.removed = fmt.Sprintf("SELECT %s FROM %s", columns, old)
 		r.stateRemoved = append(r.stateRemoved, fmt.Sprintf("SELECT %s, %s FROM %s", lake.FileColumn, lake.RowColumn, old))
 	}
-	p.current = unionAll(p.kept, p.added)
+	p.current = parser.UnionAll(p.kept, p.added)
 	r.stateAdded = append(r.stateAdded, l.toStore(r.plan, p.added))
 	return p
 }
