@@ -28,6 +28,9 @@ type CopyOption struct {
 // FindCopies returns the COPY statements in sql, which may also stand inside a
 // WITH, an EXPLAIN or a PREPARE. It passes over any that it cannot read.
 func FindCopies(sql string) []Copy {
+	if !strings.Contains(FoldASCII(sql), "copy") {
+		return nil
+	}
 	var copies []Copy
 	tokens := Code(sql)
 	for i, t := range tokens {

@@ -10,23 +10,15 @@ import (
 	"landfall/parser"
 )
 
-// COPY is the one statement by which SQL writes files. Before the engine sees
-// it, each part of its path is computed, checked and replaced by a constant, so
-// the engine writes exactly where the check looked. DuckDB's own parser then
-// confirms that the statement holds no COPY but those.
+// COPY is the one statement by which SQL writes files. Before the engine sees it,
+// each part of its path is computed, checked and replaced by a constant, so the
+// engine writes exactly where the check looked. guard refuses any other COPY.
 
 const copyUsage = "write COPY (query) TO 'file'"
 
 // rewriteCopies returns the replacements that turn the paths of sql's COPY statements
 // into checked constants. For a COPY to a workbook, it also returns what writes that.
-func (s *Session) rewriteCopies(ctx context.Context, sql string) (edits []parser.Replacement, writer consumer, err error) {
-	if !strings.Contains(parser.FoldASCII(sql), "copy") {
-		return nil, nil, nil
-	}
-	copies := parser.FindCopies(sql)
-	if err := s.refuseOtherCopies(sql, copies); err != nil {
-		return nil, nil, err
-	}
+func (s *Session) rewriteCopies(ctx context.Context, sql string, copies []parser.Copy) (edits []parser.Replacement, writer consumer, err error) {
 	for _, c := range copies {
 		if c.From {
 			continue // only a TEMP table can take the rows
@@ -104,26 +96,6 @@ func (s *Session) rewriteOption(ctx context.Context, sql string, c parser.Copy, 
 		return option.Name + " " + column.QuoteText(name), nil
 	}
 	return "", nil
-}
-
-// refuseOtherCopies asks DuckDB whether sql has a COPY statement that is not among
-// copies. If the word is misspelt everywhere else and the text still parses, it
-// was only a name or a string there.
-func (s *Session) refuseOtherCopies(sql string, copies []parser.Copy) error {
-	folded, masked, first := parser.FoldASCII(sql), []byte(sql), -1
-	for at := range len(folded) {
-		if strings.HasPrefix(folded[at:], "copy") && !slices.ContainsFunc(copies, func(c parser.Copy) bool { return c.Start == at }) {
-			if masked[at+1] = 'x'; first < 0 {
-				first = at
-			}
-		}
-	}
-	// This function runs a parse tree that it is given as text, where no parser sees it.
-	runsTree := strings.Contains(folded, "json_execute_serialized_sql")
-	if first >= 0 && (runsTree || !s.conn.Parses(string(masked)) && s.conn.Parses(sql)) {
-		return refusal(first, copyUsage, "this form of COPY is not available")
-	}
-	return nil
 }
 
 // copyTarget returns the path after TO, if Landfall may write there.

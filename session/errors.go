@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"landfall/import/scan"
@@ -78,8 +79,8 @@ func moved(err error, to func(offset int) int) error {
 // withoutPlace forgets an offset into a text that is not the user's statement.
 func withoutPlace(err error) error { return moved(err, func(int) int { return -1 }) }
 
-// reword mends the engine's error for a missing table, since the engine
-// knows only the few that have views, and its advice to install an extension.
+// reword mends the engine's errors for a locked setting, for a missing extension, and
+// for a missing table, since the engine knows only the few tables that have views.
 func (s *Session) reword(ctx context.Context, err error) error {
 	refused, ok := errors.AsType[*engine.Error](err)
 	if !ok {
@@ -89,11 +90,22 @@ func (s *Session) reword(ctx context.Context, err error) error {
 		hint := cmp.Or(s.suggestTable(ctx, refused.MissingName), "SHOW TABLES lists the tables, and DECLARE RECIPE makes one")
 		return parser.Errorf(parser.NotFound, "the table %s does not exist", refused.MissingName).At(refused.Offset).WithHint(hint)
 	}
-	// DuckDB gives this error no type of its own. If its wording changes, only the advice is lost.
+	// DuckDB gives these errors no types of their own. If their wording changes, only the advice is lost.
+	if before, found := strings.CutSuffix(refused.Message, " - the configuration has been locked"); found {
+		return lockedSetting(strings.Trim(before[strings.LastIndexByte(before, ' ')+1:], `"`))
+	}
 	if name, _, found := strings.Cut(refused.Message, " is not in the catalog, but it exists in the "); found {
 		return refusal(refused.Offset, extensionHint, "%s is not available", strings.TrimPrefix(name, "Catalog Error: "))
 	}
 	return placed(err)
+}
+
+// lockedSetting tells a fixed setting from an unknown one, which DuckDB's lock refuses alike.
+func lockedSetting(name string) error {
+	if slices.Contains(engine.FixedSettings, strings.ToLower(name)) {
+		return refusal(-1, "Landfall manages the engine's files and extensions itself", "%s cannot be set", name)
+	}
+	return parser.Errorf(parser.Invalid, "there is no setting %s", name).WithHint(parser.DidYouMean(name, engine.Settings()))
 }
 
 // suggestTable returns a hint that names the table or relation nearest to name, or "".

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"landfall/import/bind"
 	"landfall/import/views"
@@ -26,6 +27,9 @@ func (s *Session) startEngine() error {
 		return err
 	}
 	conn, err := db.Connect()
+	if err == nil {
+		err = conn.Lock(context.Background())
+	}
 	if err != nil {
 		return errors.Join(err, db.Close())
 	}
@@ -40,8 +44,12 @@ func (s *Session) query(ctx context.Context, sql string, use consumer) error {
 		return err
 	}
 	code := words(parser.Code(sql))
-	if err := s.guard(ctx, code); err != nil {
+	if err := s.checkWords(ctx, code); err != nil {
 		return err
+	}
+	// DuckDB's statement then starts with the same word, even if it read comments in another way.
+	if start := code.at(0).Start; start > 0 {
+		sql = strings.Repeat(" ", start) + sql[start:]
 	}
 	names := views.NamesIn(code)
 	// TEMP views and the like that read files or versions are made again, to see those as they are now.
@@ -76,7 +84,7 @@ func (s *Session) query(ctx context.Context, sql string, use consumer) error {
 		}
 	}
 	if err := s.run(ctx, sql, versions[len(statements)-1], use); err != nil {
-		return s.explainWrite(ctx, code, err)
+		return s.advise(ctx, code, err)
 	}
 	s.temps.note(sql, code, s.dataset)
 	return nil
@@ -86,10 +94,14 @@ func writesFile(sql string) bool {
 	return slices.ContainsFunc(parser.FindCopies(sql), func(c parser.Copy) bool { return !c.From })
 }
 
-// run checks the files that sql writes, opens those that it reads, and gives it to use.
+// run checks sql and the files that it writes, opens those that it reads, and gives it to use.
 func (s *Session) run(ctx context.Context, sql string, versions []parser.Replacement, use consumer) error {
 	sql, unversioned := parser.Replace(sql, versions)
-	edits, writer, err := s.rewriteCopies(ctx, sql)
+	copies := parser.FindCopies(sql)
+	if err := s.guard(sql, copies); err != nil {
+		return moved(err, unversioned)
+	}
+	edits, writer, err := s.rewriteCopies(ctx, sql, copies)
 	if err != nil {
 		return moved(err, unversioned)
 	}

@@ -14,6 +14,7 @@ import (
 // DuckDB streams only a prepared statement, and plans that twice, which doubles
 // the cost of a tiny one. So a statement runs in one step wherever its whole
 // result is sure to be small: it gives no rows, or it ends within quickLimit.
+// The words in this file choose only how a statement runs, never whether it may.
 const (
 	quickQuery = 5 * time.Millisecond  // after a query this quick, the next is tried in one step
 	quickLimit = 15 * time.Millisecond // a try that takes longer is stopped, and the query is streamed

@@ -30,7 +30,7 @@ func NamesIn(code []parser.Token) *Names {
 			found.Add(t.Value())
 		}
 		switch next := at(i + 1); {
-		case t.Is("query", "query_table", "json_execute_serialized_sql") && next.Is("("),
+		case t.Is("query", "query_table") && next.Is("("),
 			t.Is("histogram", "histogram_values") && at(i+2).Kind == parser.StringToken:
 			found.anyTable = true
 		case t.Is("show", "describe") && next.Is("tables"):

@@ -47,14 +47,17 @@ func (c *Conn) Prepare(ctx context.Context, sql string) (*Statement, error) {
 // hasSeparator reports whether a semicolon in sql stands between statements. A
 // parenthesis in its place is a syntax error, except in a literal or comment.
 func (c *Conn) hasSeparator(sql string) bool {
-	return !c.Parses(strings.ReplaceAll(strings.TrimRight(sql, "; \t\r\n"), ";", ")"))
+	return c.Parse(strings.ReplaceAll(strings.TrimRight(sql, "; \t\r\n"), ";", ")")) != nil
 }
 
-// Parses reports whether DuckDB's grammar accepts sql. It runs nothing.
-func (c *Conn) Parses(sql string) bool {
+// Parse returns an error unless DuckDB's grammar accepts sql. It binds and runs nothing.
+func (c *Conn) Parse(sql string) error {
 	var steps mapping.ExtractedStatements
 	defer mapping.DestroyExtracted(&steps)
-	return mapping.ExtractStatements(c.handle, sql, &steps) > 0
+	if mapping.ExtractStatements(c.handle, sql, &steps) > 0 {
+		return nil
+	}
+	return c.db.decodeError(mapping.ExtractStatementsError(steps))
 }
 
 func (c *Conn) prepareStep(run *run, steps mapping.ExtractedStatements, i mapping.IdxT) (*Statement, error) {
