@@ -32,6 +32,7 @@ type Options struct {
 	Workspace string // its directory
 	RecordURL string // a PostgreSQL database for the record; remembered
 	LakeURL   string // an object store's URL, or a directory, for the data; remembered
+	DryRun    bool   // nothing will be committed, so an older format is not migrated in place
 
 	// Fault tests watch and fail the store's operations and the record's statements through these.
 	WrapStore       func(storage.Store) storage.Store
@@ -68,7 +69,7 @@ func Open(ctx context.Context, o Options) (*Lake, error) {
 		return nil, fmt.Errorf("open the workspace %s: %w", o.Workspace, err)
 	}
 	l := &Lake{workspace: workspace, scratch: scratch{root: filepath.Join(workspace, "tmp")}}
-	l.record, err = record.Open(ctx, record.Options{Workspace: workspace, URL: o.RecordURL, Migrate: l.migrate, Intercept: o.InterceptRecord})
+	l.record, err = record.Open(ctx, record.Options{Workspace: workspace, URL: o.RecordURL, DryRun: o.DryRun, Migrate: l.migrate, Intercept: o.InterceptRecord})
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 )
 
@@ -25,6 +26,8 @@ type Options struct {
 	Workspace string // the directory, as an absolute path
 	URL       string // of a PostgreSQL database; empty for the one that the workspace remembers, or else SQLite
 
+	// DryRun leaves a record of an older format as it is. The DB then works on a migrated copy, which Close removes.
+	DryRun bool
 	// Migrate, if set, brings the caller's own tables to a format, in the transaction
 	// that does so for the record's. A new record passes through each format from 1.
 	Migrate func(tx *Tx, format int) error
@@ -47,6 +50,7 @@ type DB struct {
 
 	mu      sync.Mutex
 	pool    *sql.DB  // nil until the record exists
+	copyDir string   // holds the copy that a dry run works on, if any
 	waiting []*Lease // the leases that were taken before the record existed
 }
 
@@ -58,7 +62,7 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 	}
 	db := &DB{options: options, backend: backend}
 	if _, err := db.connect(ctx, read); err != nil {
-		return nil, err
+		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
 }
@@ -80,10 +84,11 @@ func (db *DB) Exists() bool {
 func (db *DB) Close() error {
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	if db.pool == nil {
-		return nil
+	var err error
+	if db.pool != nil {
+		err = db.pool.Close()
 	}
-	return db.pool.Close()
+	return errors.Join(err, os.RemoveAll(db.copyDir))
 }
 
 // View runs fn on one commit of the record, without waiting for any writer.
@@ -135,7 +140,8 @@ func (db *DB) connect(ctx context.Context, a access) (*sql.DB, error) {
 	if pool == nil {
 		return nil, err
 	}
-	if err := errors.Join(db.upgrade(ctx, pool), db.holdWaiting(ctx, pool)); err != nil {
+	pool, err = db.upgrade(ctx, pool)
+	if err := errors.Join(err, db.holdWaiting(ctx, pool)); err != nil {
 		pool.Close()
 		return nil, err
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"testing"
 	"time"
+
+	"landfall/parser"
 )
 
 // createFormat1 makes a record as the first release did, with one table that has one file.
@@ -48,6 +50,26 @@ func TestAMigrationThatStopsCanRunAgain(t *testing.T) {
 			equal(t, "its file", files[0].Path, "a.csv")
 			return err
 		})
+	})
+}
+
+func TestADryRunDoesNotMigrate(t *testing.T) {
+	onEachBackend(t, func(t *testing.T, o Options) {
+		createFormat1(t, o)
+		o.DryRun = true
+		for range 2 { // The second time shows that the first left the format alone.
+			migrated := false
+			o.Migrate = func(*Tx, int) error { migrated = true; return nil }
+			db, err := Open(t.Context(), o)
+			if o.URL != "" {
+				equal(t, "the error's code", parser.CodeOf(err), parser.Refused)
+				continue
+			}
+			must(t, err)
+			equal(t, "a copy was migrated", migrated, true)
+			equal(t, "versions", len(view(t, db, (*Tx).AllVersions)), 1)
+			must(t, db.Close())
+		}
 	})
 }
 

@@ -4,7 +4,11 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
+
+	"landfall/parser"
 )
 
 // migrations[n] takes a record from format n to format n+1. A released one never changes.
@@ -97,20 +101,34 @@ LEFT JOIN landfall_import i ON i.import_id = made.import_id`
 
 func addFormat2(tx *Tx) error { return tx.Define(format2 + ";" + format2Versions) }
 
-// upgrade migrates a record of an older format.
-func (db *DB) upgrade(ctx context.Context, pool *sql.DB) error {
+// upgrade migrates a record of an older format. It returns the pool to use or to close
+// from now on, which in a dry run may be that of a copy.
+func (db *DB) upgrade(ctx context.Context, pool *sql.DB) (*sql.DB, error) {
 	var format int
 	err := db.transact(ctx, pool, read, func(tx *Tx) (err error) {
 		format, err = tx.format()
 		return err
 	})
-	if err != nil || format == Format {
-		return err
+	switch {
+	case err != nil || format == Format:
+		return pool, err
+	case format == 0:
+		return pool, fmt.Errorf("%s is not a workspace: its record was not made by Landfall", db.options.Workspace)
+	case db.options.DryRun && db.Shared():
+		return pool, parser.Errorf(parser.Refused, "the record in PostgreSQL has format %d, and a dry run does not migrate it", format).
+			WithHint("migrate it by running any statement without --dry-run; older releases then refuse it")
+	case db.options.DryRun:
+		if db.copyDir, err = os.MkdirTemp("", "landfall-dry-run-"); err != nil {
+			return pool, err
+		}
+		copied, err := copySQLite(ctx, pool, filepath.Join(db.copyDir, FileName))
+		if err != nil {
+			return pool, fmt.Errorf("copy the record for a dry run: %w", err)
+		}
+		pool.Close()
+		pool = copied
 	}
-	if format == 0 {
-		return fmt.Errorf("%s is not a workspace: its record was not made by Landfall", db.options.Workspace)
-	}
-	return db.transact(ctx, pool, write, (*Tx).migrate)
+	return pool, db.transact(ctx, pool, write, (*Tx).migrate)
 }
 
 // migrate brings a database, which may be empty, to the current format.

@@ -47,13 +47,13 @@ func (s sqlite) open(context.Context) (*sql.DB, error) {
 	if exists, err := s.exists(); !exists {
 		return nil, err
 	}
-	return openSQLite(s.path(), "rw")
+	return openSQLite(s.path(), "mode=rw")
 }
 
 // openSQLite sets a short busy timeout because SQLite's own wait cannot be
 // cancelled; begin does the long waiting.
-func openSQLite(path, mode string) (*sql.DB, error) {
-	name := url.URL{Scheme: "file", Path: path, RawQuery: "_busy_timeout=100&_stmt_cache_size=128&mode=" + mode}
+func openSQLite(path, parameters string) (*sql.DB, error) {
+	name := url.URL{Scheme: "file", Path: path, RawQuery: "_busy_timeout=100&_stmt_cache_size=128&" + parameters}
 	return sql.Open("sqlite3", name.String())
 }
 
@@ -71,7 +71,7 @@ func (s sqlite) create(ctx context.Context, fill func(*sql.DB) error) error {
 	unfinished := s.path() + ".new"
 	removeSQLite(unfinished)
 	defer removeSQLite(unfinished)
-	pool, err := openSQLite(unfinished, "rwc")
+	pool, err := openSQLite(unfinished, "mode=rwc")
 	if err != nil {
 		return err
 	}
@@ -83,6 +83,14 @@ func (s sqlite) create(ctx context.Context, fill func(*sql.DB) error) error {
 	}
 	removeSQLite(s.path()) // the log of a deleted record must not be replayed into this one
 	return durable.Rename(unfinished, s.path())
+}
+
+// copySQLite copies one commit of a database to path, and opens the copy.
+func copySQLite(ctx context.Context, pool *sql.DB, path string) (*sql.DB, error) {
+	if _, err := pool.ExecContext(ctx, "VACUUM INTO ?", path); err != nil {
+		return nil, err
+	}
+	return openSQLite(path, "mode=rw&_journal_mode=WAL")
 }
 
 func removeSQLite(path string) {

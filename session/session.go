@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 
 	importer "landfall/import"
@@ -35,7 +34,6 @@ type Options struct {
 	Threads int   // 0 for one per core
 
 	SingleTransaction bool // nothing is committed before End
-	DryRun            bool // nothing is ever committed
 
 	// OnNotice, if it is set, gets each notice as it arises, from any goroutine but one at a time.
 	OnNotice func(string)
@@ -71,28 +69,37 @@ type Session struct {
 
 // Open starts a session. It creates no workspace, and does not start the query engine.
 func Open(ctx context.Context, options Options) (*Session, error) {
-	var scratch string
-	if _, err := os.Stat(options.Workspace); options.DryRun && errors.Is(err, fs.ErrNotExist) && options.RecordURL == "" {
-		// A dry run must not leave a workspace where there was none.
-		if scratch, err = os.MkdirTemp("", "landfall-dry-run-"); err != nil {
-			return nil, err
-		}
-		options.Workspace, options.LakeURL = scratch, ""
-	}
-	l, err := lake.Open(ctx, options.Options)
+	l, scratch, err := openLake(ctx, options.Options)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, os.RemoveAll(scratch))
 	}
 	s := &Session{scratch: scratch, options: options, lake: l, dataset: mainDataset, temps: definitions{}}
 	s.result = &Result{session: s}
 	s.importer = importer.New(l, importer.Options{
 		Memory: options.Memory, Threads: options.Threads, SingleTransaction: options.SingleTransaction, DryRun: options.DryRun, Notice: s.notice,
 	})
+	if options.DryRun {
+		return s, nil
+	}
 	// A crash, or a move of the workspace, can leave published metadata behind the record.
 	if err := publish.CatchUp(ctx, l); err != nil {
 		s.notice(fmt.Sprintf("published tables may be out of date: %v", err))
 	}
 	return s, nil
+}
+
+// openLake opens the workspace. A dry run must not create one, so where there is none it gets a scratch directory.
+func openLake(ctx context.Context, options lake.Options) (l *lake.Lake, scratch string, err error) {
+	if l, err = lake.Open(ctx, options); err != nil || !options.DryRun || l.Record().Exists() {
+		return l, "", err
+	}
+	if err = l.Close(); err == nil {
+		scratch, err = os.MkdirTemp("", "landfall-dry-run-")
+	}
+	if err == nil {
+		l, err = lake.Open(ctx, lake.Options{Workspace: scratch})
+	}
+	return l, scratch, err
 }
 
 // Close ends the session and removes its temporary files.

@@ -2,8 +2,11 @@ package spec
 
 import (
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"landfall/lake/laketest"
@@ -59,6 +62,34 @@ func TestAWorkspaceOfEachFormatIsReadAndImportedInto(t *testing.T) {
 			a.expect(history, "id,amount,is_current\n1,1.50,false\n1,10.00,true\n2,2.25,false\n2,4.00,true\n9,9.00,false\n")
 			a.expect("VERIFY retained", "table_name,missing_rows,extra_rows\nretained,0,0\n")
 		})
+	}
+}
+
+func TestADryRunLeavesAnOlderFormatAsItIs(t *testing.T) {
+	a := storedFormat(t, 1)
+	files := func() map[string]string {
+		content, workspace := map[string]string{}, os.DirFS(filepath.Join(a.dir, "workspace"))
+		err := fs.WalkDir(workspace, ".", func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			data, err := fs.ReadFile(workspace, path)
+			content[path] = string(data)
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return content
+	}
+	before := files()
+	writeFile(t, filepath.Join(a.dir, "in", "3.csv"), "id,city,amount\n1,Oslo,10\n")
+	a.flags = append(a.flags, "--dry-run")
+	if got := a.run("IMPORT ALL; FROM total").stdout.String(); got != "amount\n14.00\n" {
+		t.Errorf("the dry run gave %q", got)
+	}
+	if after := files(); !maps.Equal(before, after) {
+		t.Errorf("the dry run changed the workspace, which now holds %v", slices.Sorted(maps.Keys(after)))
 	}
 }
 
