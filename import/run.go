@@ -141,7 +141,9 @@ func (t *task) attempt(ctx context.Context) (a attempt, err error) {
 		if err == nil {
 			return a, nil
 		}
-		a.out.Discard()
+		if a.out.Discard(); t.job.Env.Engines.Stretch(err) {
+			continue
+		}
 		restart, again := errors.AsType[*plan.Restart](err)
 		if !again {
 			return a, err

@@ -34,6 +34,9 @@ const (
 // that it exits anyway, which the store survives as it does a kill.
 const stopWithin = 900 * time.Millisecond
 
+// gcPercentInBudget keeps garbage small under --memory, since the collector cannot see what DuckDB holds.
+const gcPercentInBudget = 30
+
 // keptAtPrompt is how many bytes of the last result the prompt keeps for the table _.
 const keptAtPrompt = 64e6
 
@@ -55,6 +58,7 @@ func run(args []string) int {
 	os.Setenv("TZ", "UTC") // The engine falls back on this zone, as after RESET TimeZone.
 	if command.options.Memory > 0 {
 		debug.SetMemoryLimit(command.options.Memory)
+		debug.SetGCPercent(gcPercentInBudget)
 	}
 	interactive := len(command.scripts) == 0 && term.IsTerminal(int(os.Stdin.Fd()))
 	ctx := stopOnSignal(interactive)

@@ -1,7 +1,6 @@
 package keys
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -51,7 +50,7 @@ func (t *Table) IndexStoredRows(ctx context.Context) error {
 			rows: t.rows, seeds: [2]uint64{rand.Uint64(), rand.Uint64()}, withLines: t.in.linesMustHold(),
 			indexed: bitset.New(t.rows.End()), found: bitset.New(t.rows.End()), allowed: mayTakeOver(t.in),
 		}
-		err = t.index.fill(ctx, rows, int64(indexShare*float64(cmp.Or(t.env.Budget.Memory, spill.DefaultBudget))))
+		err = t.index.fill(ctx, rows, int64(indexShare*float64(spill.Allowance(t.env.Budget))))
 	}
 	if errors.Is(err, lake.ErrUnusable) { // Rows that end need not be readable.
 		t.index.close()

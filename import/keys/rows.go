@@ -35,7 +35,7 @@ type draftRows struct {
 
 func newDraftRows(in Input, env Env, s schema) *draftRows {
 	r := &draftRows{
-		Store: rowstore.New(env.Lease, env.Budget.Threads), schema: s, space: spaceIn(env),
+		Store: rowstore.New(env.Lease, env.Budget.Threads), schema: s, space: spill.Within(env.Budget),
 		draft: in.Rows.Draft, tombstones: in.Tombstones.Draft, sources: in.Sources,
 	}
 	reusable := r.draft.Table().Only()
@@ -44,10 +44,6 @@ func newDraftRows(in Input, env Env, s schema) *draftRows {
 	}
 	r.reused, r.reusedLines = reuse.NewLedger(r.Store, reusable), newLineLog(r.space)
 	return r
-}
-
-func spaceIn(env Env) spill.Space {
-	return spill.Within(env.Budget.Memory, env.Budget.Threads, env.Budget.TempDir)
 }
 
 func (r *draftRows) close() {

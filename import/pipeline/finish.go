@@ -25,7 +25,7 @@ type Result struct {
 
 // Finish judges the table as a whole, closes its history, and syncs its drafts.
 func Finish(ctx context.Context, job Job, loaded Loaded, resolved Resolved, out *Output) (*Result, error) {
-	defer out.close()
+	defer out.releases.Run()
 	changes, err := out.keyed.Finish(ctx)
 	if err := cmp.Or(err, out.Rejects.Flush()); err != nil {
 		return nil, err

@@ -32,6 +32,7 @@ func (out *Output) Keyed(ctx context.Context, job Job) (_ *keys.Table, err error
 		in.Tombstones = startTombstones(job, out)
 	}
 	out.keyed = keys.Open(in, keysEnv(job))
+	out.releases.Add(out.keyed.Close)
 	// VERIFY must write every row, to compare it.
 	onlyChanges := job.Plan.Mode == plan.Increment || job.Plan.Mode == plan.Changes && old.State.Basis.Kind == plan.Tables
 	if !onlyChanges && !job.Verifying {

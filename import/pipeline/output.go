@@ -14,6 +14,7 @@ import (
 	"landfall/import/scan"
 	"landfall/import/spill"
 	"landfall/lake"
+	"landfall/lake/cleanup"
 	"landfall/lake/column"
 	"landfall/lake/publish"
 	"landfall/record"
@@ -36,6 +37,7 @@ type Output struct {
 	Result  []column.Field // as the query gives them
 	Columns []column.Field // as they are declared
 
+	releases   cleanup.Stack // frees the memory and temporary files of the attempt
 	now        time.Time
 	currencies map[string]*convert.Currency // by the names of the number columns that the query gives as text
 	keyed      *keys.Table                  // nil until Keyed
@@ -87,8 +89,8 @@ func NewOutput(job Job) *Output {
 
 	rejects := lake.Definition{Schema: "record", Name: "rejects of " + job.Name.String(), Columns: lake.RejectColumns}
 	out.Rejects = job.Env.Lease.Draft(job.Previous.Rejects, rejects)
-	budget := job.Env.Budget
-	out.Log = rules.NewLog(job.Recipe, out, out.Rejects, spill.Within(budget.Memory, budget.Threads, budget.TempDir), &job.Env.Progress.Rejected)
+	out.Log = rules.NewLog(job.Recipe, out, out.Rejects, spill.Within(job.Env.Budget), &job.Env.Progress.Rejected)
+	out.releases.Add(out.Log.Close)
 	job.Env.Progress.restart(job.Bytes())
 	return out
 }
@@ -126,18 +128,11 @@ func (out *Output) CountWritten(rows int64) {
 
 // Discard removes all that the attempt wrote.
 func (out *Output) Discard() {
-	out.close()
+	out.releases.Run()
 	for _, draft := range []*lake.Draft{out.Table, out.Rejects, out.Hidden} {
 		if draft != nil {
 			draft.Discard()
 		}
-	}
-}
-
-// close frees the memory and temporary files that the attempt no longer needs. It may be called again.
-func (out *Output) close() {
-	if out.Log.Close(); out.keyed != nil {
-		out.keyed.Close()
 	}
 }
 

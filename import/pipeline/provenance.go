@@ -1,11 +1,8 @@
 package pipeline
 
 import (
-	"cmp"
-	"slices"
-	"sync"
-
 	"landfall/import/rules"
+	"landfall/import/spill"
 	"landfall/lake/column"
 )
 
@@ -15,53 +12,52 @@ const lineBits = 40
 // A resultTracer numbers the rows of a whole result so that the source row of each can be told from its number.
 type resultTracer struct {
 	origins []*rules.Origin // of the files of all readers
-	// ordered means that the numbers must follow the order of the result. It then
-	// remembers every row's provenance. Otherwise that is itself the number.
-	ordered bool
-
-	mu      sync.Mutex
-	batches []tracedBatch // by first
+	// byNumber has every row's provenance, if the numbers must follow the order of
+	// the result. Otherwise it is nil, and the provenance is itself the number.
+	byNumber *spill.Array
 }
 
-type tracedBatch struct {
-	first      int64
-	provenance []int64
+// traceResult makes the rejects of the whole result show the source rows that they came from.
+func (out *Output) traceResult(job Job, scans []*auditedScan) *resultTracer {
+	r := &resultTracer{}
+	for _, s := range scans {
+		r.origins = append(r.origins, s.origins...)
+	}
+	if job.Recipe.ComparesRows() {
+		r.byNumber = spill.NewArray(spill.Within(job.Env.Budget))
+		out.releases.Add(r.byNumber.Close)
+	}
+	out.Whole.Trace = r.trace
+	return r
 }
 
-// take removes a batch's last column, which is the provenance of the rows with these lines.
-func (r *resultTracer) take(batch *column.Batch, lines []int64) {
+// take removes a batch's last column, which is the provenance of the rows with these consecutive numbers.
+func (r *resultTracer) take(batch *column.Batch, numbers []int64) error {
 	last := batch.Columns[len(batch.Columns)-1]
 	batch.Columns = batch.Columns[:len(batch.Columns)-1]
-	provenance := lines
-	if r.ordered {
-		provenance = make([]int64, len(lines))
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.batches = slices.Insert(r.batches, r.batchesBefore(lines[0]), tracedBatch{lines[0], provenance})
+	provenance := numbers
+	if r.byNumber != nil {
+		provenance = make([]int64, len(numbers))
 	}
 	for i, value := range column.Values[int64](last) {
 		if provenance[i] = value; last.IsNull(i) {
 			provenance[i] = 0
 		}
 	}
-}
-
-func (r *resultTracer) batchesBefore(line int64) int {
-	n, _ := slices.BinarySearchFunc(r.batches, line, func(b tracedBatch, line int64) int { return cmp.Compare(b.first, line) })
-	return n
+	if r.byNumber == nil {
+		return nil
+	}
+	return r.byNumber.Set(numbers[0], provenance)
 }
 
 // trace implements rules.Origin.Trace.
-func (r *resultTracer) trace(line int64) (*rules.Origin, int64) {
-	provenance := line
-	if r.ordered {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		b := r.batches[r.batchesBefore(line+1)-1]
-		provenance = b.provenance[line-b.first]
+func (r *resultTracer) trace(number int64) (origin *rules.Origin, line int64, err error) {
+	provenance := number
+	if r.byNumber != nil {
+		provenance, err = r.byNumber.At(number)
 	}
-	if provenance == 0 {
-		return nil, 0
+	if provenance == 0 || err != nil {
+		return nil, 0, err
 	}
-	return r.origins[provenance>>lineBits], provenance & (1<<lineBits - 1)
+	return r.origins[provenance>>lineBits], provenance & (1<<lineBits - 1), nil
 }

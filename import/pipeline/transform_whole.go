@@ -40,11 +40,7 @@ func (t *transform) runWhole() (loaded Loaded, err error) {
 		return loaded, err
 	}
 	if query.Provenance {
-		t.tracer = &resultTracer{ordered: t.job.Recipe.ComparesRows()}
-		for _, s := range t.scans {
-			t.tracer.origins = append(t.tracer.origins, s.origins...)
-		}
-		t.out.Whole.Trace = t.tracer.trace
+		t.tracer = t.out.traceResult(t.job, t.scans)
 	}
 	if len(t.scans) > 0 {
 		return t.runOverFiles(query)
@@ -189,7 +185,9 @@ func (t *transform) writeResult(job Job, out *Output, sql string, lastLine int64
 				lines = append(lines, lastLine+preceding+row+1)
 			}
 			if total.Add(int64(batch.Rows)); t.tracer != nil {
-				t.tracer.take(&batch, lines)
+				if err := t.tracer.take(&batch, lines); err != nil {
+					return err
+				}
 			}
 			if err := s.Put(ctx, rules.Rows{Batch: batch, Origin: &out.Whole.Origin, Lines: lines}); err != nil {
 				return err

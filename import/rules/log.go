@@ -36,7 +36,7 @@ type Origin struct {
 	// Unnumbered means that the lines are only those of one run of a query, so a reject shows none.
 	Unnumbered bool
 	// Trace, if set, returns the source row that a row of a whole result came from, or nil.
-	Trace func(line int64) (*Origin, int64)
+	Trace func(line int64) (*Origin, int64, error)
 
 	mu    sync.Mutex
 	lines bitset.Set // of the rows that came through a query

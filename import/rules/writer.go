@@ -52,7 +52,11 @@ func (l *Log) Writer() *Writer {
 // Add records a violation. Under abort it is kept for Log.Abort instead.
 func (w *Writer) Add(v Violation) error {
 	if v.Origin.Trace != nil {
-		if origin, line := v.Origin.Trace(v.Line); origin != nil {
+		origin, line, err := v.Origin.Trace(v.Line)
+		if err != nil {
+			return err
+		}
+		if origin != nil {
 			v.Origin, v.Line, v.ProvisionalRaw = origin, line, true
 		}
 	}

@@ -92,8 +92,8 @@ func (p *Partitioner) Drain(ctx context.Context, newReader func() func(Bucket) e
 func (p *Partitioner) chunks(ctx context.Context, bucket int, buffer *[]byte, visit func([]byte) error) error {
 	for _, at := range p.spilled[bucket] {
 		*buffer = slices.Grow((*buffer)[:0], int(at.size))[:at.size]
-		if _, err := p.file.file.ReadAt(*buffer, at.offset); err != nil {
-			return readError(err)
+		if err := p.file.readAt(*buffer, at.offset); err != nil {
+			return err
 		}
 		if err := cmp.Or(ctx.Err(), visit(*buffer)); err != nil {
 			return err

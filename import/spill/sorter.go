@@ -127,7 +127,7 @@ func (s *Sorter) Reader(ctx context.Context) (*Reader, error) {
 
 // mergeRuns adds one run in place of several, when there are too many to read at once.
 func (s *Sorter) mergeRuns(ctx context.Context, runs []*io.SectionReader) error {
-	r, start := newReader(ctx, runs), s.file.size
+	r, start := newReader(ctx, runs), s.file.size.Load()
 	var out []byte
 	for more := true; more; {
 		if more = r.Next(); more {
@@ -140,6 +140,6 @@ func (s *Sorter) mergeRuns(ctx context.Context, runs []*io.SectionReader) error 
 			out = out[:0]
 		}
 	}
-	s.addRun(s.file.file, extent{start, s.file.size - start})
+	s.addRun(s.file.file, extent{start, s.file.size.Load() - start})
 	return r.Err()
 }

@@ -3,9 +3,13 @@
 package spill
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
+
+	"landfall/lake/engine"
 )
 
 // Space is what one Partitioner or Sorter may use.
@@ -15,51 +19,57 @@ type Space struct {
 	TempDir func() string
 }
 
-// DefaultBudget is the memory that an import's own work stays within when --memory is not given.
-const DefaultBudget = 256 << 20
+// defaultBudget is the memory that an import's own work stays within when --memory is not given.
+const defaultBudget = 256 << 20
 
-// Within returns the part of a memory budget that is for spill buffers. A budget of 0 means DefaultBudget.
-func Within(budget int64, workers int, tempDir func() string) Space {
-	if budget == 0 {
-		budget = DefaultBudget
-	}
-	return Space{Memory: min(budget/16, 64<<20), Workers: workers, TempDir: tempDir}
+// Allowance returns the bytes that an import's own work may take of a budget.
+func Allowance(budget engine.Budget) int64 { return cmp.Or(budget.Memory, defaultBudget) }
+
+// Within returns the part of a budget that is for spill buffers.
+func Within(budget engine.Budget) Space {
+	return Space{Memory: min(Allowance(budget)/16, 64<<20), Workers: budget.Threads, TempDir: budget.TempDir}
 }
 
 // A tempFile is made when it is first written to. It is safe for concurrent use.
 type tempFile struct {
 	dir func() string
 
-	mu   sync.Mutex
-	file *os.File
-	size int64
+	creating sync.Once
+	file     *os.File
+	err      error        // of creating it
+	size     atomic.Int64 // of what has been appended
 }
 
 // An extent is where some bytes are in a tempFile.
 type extent struct{ offset, size int64 }
 
 func (f *tempFile) append(data []byte) (extent, error) {
-	at, err := f.reserve(int64(len(data)))
-	if err == nil {
-		_, err = f.file.WriteAt(data, at.offset)
-	}
-	if err != nil {
-		return at, fmt.Errorf("spill to a temporary file: %w", err)
-	}
-	return at, nil
+	size := int64(len(data))
+	at := extent{f.size.Add(size) - size, size}
+	return at, f.writeAt(data, at.offset)
 }
 
-func (f *tempFile) reserve(size int64) (at extent, err error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.file == nil {
-		if f.file, err = os.CreateTemp(f.dir(), "spill"); err != nil {
-			return at, err
+func (f *tempFile) writeAt(data []byte, offset int64) error {
+	f.creating.Do(func() {
+		if f.file, f.err = os.CreateTemp(f.dir(), "spill"); f.err == nil {
+			_ = os.Remove(f.file.Name()) // An open file without a name leaves nothing behind after a kill.
 		}
-		_ = os.Remove(f.file.Name()) // An open file without a name leaves nothing behind after a kill.
+	})
+	err := f.err
+	if err == nil {
+		_, err = f.file.WriteAt(data, offset)
 	}
-	at, f.size = extent{f.size, size}, f.size+size
-	return at, nil
+	if err != nil {
+		return fmt.Errorf("spill to a temporary file: %w", err)
+	}
+	return nil
+}
+
+func (f *tempFile) readAt(data []byte, offset int64) error {
+	if _, err := f.file.ReadAt(data, offset); err != nil {
+		return readError(err)
+	}
+	return nil
 }
 
 func (f *tempFile) close() {

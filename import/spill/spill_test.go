@@ -2,12 +2,14 @@ package spill
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
+	"landfall/lake/engine"
 	"landfall/spec/seed"
 )
 
@@ -16,7 +18,7 @@ func TestBucketsFollowTheWorkAndTheMemory(t *testing.T) {
 		budget, records int64
 		buckets         int
 	}{{0, 0, 1}, {0, 30_000, 1}, {0, 6e6, 256}, {0, 1e9, 2048}, {16 << 20, 1e9, 128}, {1 << 30, 1e9, 8192}} {
-		space := Within(c.budget, 2, t.TempDir)
+		space := Within(engine.NewBudget(c.budget, 2, t.TempDir))
 		p := NewPartitioner(space, c.records)
 		if held := int64(2 * len(p.spilled) * p.chunkBytes); len(p.spilled) != c.buckets || held > space.Memory {
 			t.Errorf("%+v: %d buckets, which hold %d bytes of the %d allowed", c, len(p.spilled), held, space.Memory)
@@ -90,6 +92,19 @@ func TestASorterSortsInAnyMemory(t *testing.T) {
 		}
 		if slices.Sort(want); err != nil || r.Err() != nil || !slices.Equal(got, want) || s.file.size > 0 != (c.records > 50) {
 			t.Errorf("%+v: got %d records, or not in order, and spilled %d bytes: %v", c, len(got), s.file.size, err)
+		}
+	}
+}
+
+func TestAnArrayKeepsNumbersThatComeOutOfOrder(t *testing.T) {
+	a := NewArray(Space{TempDir: t.TempDir})
+	defer a.Close()
+	if err := errors.Join(a.Set(1000, []int64{7, -8}), a.Set(1, []int64{1 << 50})); err != nil {
+		t.Fatal(err)
+	}
+	for position, want := range map[int64]int64{1: 1 << 50, 1000: 7, 1001: -8} {
+		if got, err := a.At(position); got != want || err != nil {
+			t.Errorf("At(%d) = %d, %v; want %d", position, got, err, want)
 		}
 	}
 }

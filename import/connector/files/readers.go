@@ -17,9 +17,17 @@ import (
 	"landfall/parser"
 )
 
-// checkedBlockSize, in bytes, spreads the cost of running a CHECK's query, which
-// is once for each batch, over more rows.
-const checkedBlockSize = 1 << 20
+// blockSizeFor returns the bytes that a reader takes at a time, or 0 for its default.
+func blockSizeFor(job pipeline.Job) int {
+	switch {
+	case job.Env.Budget.Memory > 0 && !job.Analysis.RowWise:
+		return 64 << 10 // DuckDB needs the room, and a reader that keeps rows in order holds many blocks.
+	case len(job.Recipe.Rules.Checks) > 0:
+		return 1 << 20 // The query of a CHECK runs once for each batch.
+	default:
+		return 0
+	}
+}
 
 // readers is a query's reader calls, opened for one plan. They serve every attempt
 // at that plan, so each attempt starts from the types that the last one learned.
@@ -104,9 +112,7 @@ func (q *query) openScans(ctx context.Context, job pipeline.Job, r *readers, bin
 		request := q.request(job, i, q.planned(job.Plan, i))
 		request.Declared = declaredTypes(settings, r.lineage, i)
 		request.Lenient = settings.OnError != recipe.Abort && !settings.Retain
-		if len(settings.Rules.Checks) > 0 {
-			request.BlockSize = cmp.Or(request.BlockSize, checkedBlockSize)
-		}
+		request.BlockSize = cmp.Or(request.BlockSize, blockSizeFor(job))
 		// A new recipe starts over, unless the old columns are all that is left to go by.
 		mayBeEmpty := settings.Retains(was) || settings.AllowEmpty && q.hadGlobs(was, i)
 		if i < len(r.known) && (binding || len(request.Files) == 0 && mayBeEmpty) {
