@@ -8,9 +8,10 @@
 //
 //	transaction.go  each statement runs in a transaction, which it may commit
 //	statements.go   declarations, drops, renames, RESTORE and VACUUM
-//	import.go       IMPORT chooses its tables, and lands them side by side
-//	task.go         one table is planned, loaded and staged, with any restarts
-//	inspect.go      EXPLAIN IMPORT, VERIFY and PROBE, which land nothing
+//	import.go       IMPORT lands the tables that select.go chooses, side by side
+//	task.go         one table's part in a statement, as the catalog has it
+//	run.go          that table is planned, loaded and staged, with any restarts
+//	inspect.go      EXPLAIN IMPORT and VERIFY, which land nothing; nor does probe.go
 //	sources.go      the kinds of source
 package importer
 

@@ -9,6 +9,7 @@ import (
 
 	"landfall/import/analyze"
 	"landfall/import/catalog"
+	"landfall/import/keys"
 	"landfall/import/pipeline"
 	"landfall/import/plan"
 	"landfall/import/recipe"
@@ -124,7 +125,7 @@ func (t *task) isSmall() bool {
 type attempt struct {
 	out      *pipeline.Output
 	loaded   pipeline.Loaded
-	resolved pipeline.Resolved
+	resolved keys.Result
 }
 
 // attempt carries out the plan, and starts again for as long as a stage asks it to.

@@ -105,6 +105,9 @@ func (l *Lake) Close() error {
 // Record returns the workspace's database.
 func (l *Lake) Record() *record.DB { return l.record }
 
+// Store returns the lake's files, for keeping other formats' metadata beside them.
+func (l *Lake) Store() storage.Store { return l.store }
+
 // Workspace returns the workspace's directory, as an absolute path.
 func (l *Lake) Workspace() string { return l.workspace }
 

@@ -5,14 +5,10 @@ import (
 	"strconv"
 	"strings"
 
-	"landfall/lake/storage"
 	"landfall/record"
 )
 
 const pinPrefix = "pin/"
-
-// Store returns the lake's files, for keeping other formats' metadata beside them.
-func (l *Lake) Store() storage.Store { return l.store }
 
 // Changes returns the snapshot at which each table last changed, by table id.
 func Changes(tx *record.Tx) (map[int64]int64, error) {

@@ -114,6 +114,9 @@ type Result struct {
 	Twins bool
 }
 
+// RowsCompeted reports whether some rows shared a key or broke UNIQUE.
+func (r Result) RowsCompeted() bool { return r.Superseded > 0 || r.Ties || r.Conflicts }
+
 // ErrLinesMoved says that a stored row breaks a rule, and that its file must be read again to find the row's line.
 var ErrLinesMoved = errors.New("the line of a stored row is not known")
 
@@ -158,8 +161,8 @@ func (in Input) comparable() bool {
 	return in.Recipe.Key != nil && in.Rows.Draft.Continues() && !in.Distrusted && !in.newKey() && in.hadHistory() == in.Recipe.History
 }
 
-// linesMustHold reports whether a stored row may break UNIQUE when its line cannot be
-// read again, or is copied before that is known. Then a row on another line is not reused.
+// linesMustHold reports whether a stored row is reused only for a row on the same line. That is so
+// if it may break UNIQUE later, when its file may be gone or the row may have been copied.
 func (in Input) linesMustHold() bool {
 	r := in.Recipe
 	return r.Rules.Uniques != nil && (r.Retain && !in.FromDatabase || r.ValidFrom != "")

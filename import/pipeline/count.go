@@ -10,7 +10,7 @@ import (
 )
 
 // count returns the table's source files as the record will have them, and the import's counts.
-func count(job Job, loaded Loaded, resolved Resolved, out *Output) (kept, read []record.File, c record.Counts) {
+func count(job Job, loaded Loaded, resolved keys.Result, out *Output) (kept, read []record.File, c record.Counts) {
 	for _, f := range job.Plan.Read {
 		s := out.Sources[f.ID]
 		s.File.Rejected = s.Rejected.Load()
@@ -22,11 +22,11 @@ func count(job Job, loaded Loaded, resolved Resolved, out *Output) (kept, read [
 	}
 	table := out.Table.Table()
 	c.SourceRows = sourceRows(read, len(loaded.Layouts) > 0)
-	c.SupersededRows = resolved.Keys.Superseded
-	c.LandedRows = out.accepted.Load() - resolved.Keys.Superseded - resolved.Keys.Rejected
+	c.SupersededRows = resolved.Superseded
+	c.LandedRows = out.accepted.Load() - resolved.Superseded - resolved.Rejected
 	c.RemovedRows = currentRows(job.Previous.Rows) + c.LandedRows - currentRows(table)
 	if loaded.Filtered {
-		beforeQuery := c.RejectedRows - out.refused.Load() - resolved.Keys.Rejected
+		beforeQuery := c.RejectedRows - out.refused.Load() - resolved.Rejected
 		c.DroppedRows = max(0, c.SourceRows-beforeQuery-loaded.Survivors)
 	}
 
@@ -36,7 +36,7 @@ func count(job Job, loaded Loaded, resolved Resolved, out *Output) (kept, read [
 
 	live := sync.OnceValue(func() map[int64]int64 { return out.rowsBySource(job) })
 	if job.Plan.Mode == plan.Increment { // It fetched only some of the source's rows.
-		read[0].Rows = live()[read[0].ID] + c.RejectedRows + c.SupersededRows - resolved.Keys.Tombstones
+		read[0].Rows = live()[read[0].ID] + c.RejectedRows + c.SupersededRows - resolved.Tombstones
 	}
 	if job.Plan.Mode == plan.Changes && len(loaded.Layouts) == 0 {
 		read[0].Rows += loaded.UnreadRows

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"landfall/import/analyze"
+	"landfall/import/keys"
 	"landfall/import/plan"
 	"landfall/import/rules"
 	"landfall/lake"
@@ -24,7 +25,7 @@ type Result struct {
 }
 
 // Finish judges the table as a whole, closes its history, and syncs its drafts.
-func Finish(ctx context.Context, job Job, loaded Loaded, resolved Resolved, out *Output) (*Result, error) {
+func Finish(ctx context.Context, job Job, loaded Loaded, resolved keys.Result, out *Output) (*Result, error) {
 	defer out.releases.Run()
 	changes, err := out.keyed.Finish(ctx)
 	if err := cmp.Or(err, out.Rejects.Flush()); err != nil {
@@ -73,14 +74,14 @@ func emptied(lease *lake.Lease, t *lake.Table) *lake.Draft {
 	return draft
 }
 
-func nextState(job Job, loaded Loaded, resolved Resolved) State {
-	if k := resolved.Keys; loaded.Basis.Kind == plan.Tables && (k.Superseded > 0 || k.Ties || k.Conflicts) {
+func nextState(job Job, loaded Loaded, resolved keys.Result) State {
+	if loaded.Basis.Kind == plan.Tables && resolved.RowsCompeted() {
 		loaded.Basis = plan.Basis{Obstacle: string(plan.RowsCompete)}
 	}
 	return State{
 		Version: StateVersion, AnalysisVersion: analyze.Version, Analysis: job.Analysis, RowWise: job.Analysis.RowWise,
 		Layouts: loaded.Layouts, Used: loaded.Used, ReadsPath: loaded.ReadsPath,
-		Source: job.Source.Identity, HasTies: resolved.Keys.Ties || resolved.Keys.Twins, InputRows: job.tableRows(), NextFileID: job.Plan.NextID,
+		Source: job.Source.Identity, HasTies: resolved.Ties || resolved.Twins, InputRows: job.tableRows(), NextFileID: job.Plan.NextID,
 		Basis: loaded.Basis,
 	}
 }

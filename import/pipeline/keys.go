@@ -10,9 +10,6 @@ import (
 	"landfall/lake"
 )
 
-// Resolved is what the rules across rows did to an Output.
-type Resolved struct{ Keys keys.Result }
-
 // Keyed returns the output as package keys sees it. The output must be defined, and
 // the first call must come before any row is written.
 func (out *Output) Keyed(ctx context.Context, job Job) (_ *keys.Table, err error) {
@@ -60,7 +57,7 @@ func keysEnv(job Job) keys.Env {
 
 // ResolveKeys ends the rows that the plan replaces, applies the rules across rows,
 // and completes the rejects.
-func ResolveKeys(ctx context.Context, job Job, loaded Loaded, out *Output) (r Resolved, err error) {
+func ResolveKeys(ctx context.Context, job Job, loaded Loaded, out *Output) (r keys.Result, err error) {
 	if err := out.Log.Abort(); err != nil {
 		return r, err
 	}
@@ -69,20 +66,20 @@ func ResolveKeys(ctx context.Context, job Job, loaded Loaded, out *Output) (r Re
 		err = endRejects(ctx, job, out)
 	}
 	if err == nil {
-		r.Keys, err = table.Resolve(ctx)
+		r, err = table.Resolve(ctx)
 	}
 	switch mode := job.Plan.Mode; {
 	case errors.Is(err, keys.ErrLinesMoved):
 		return r, &plan.Restart{Cause: plan.MovedLines}
 	case err != nil:
 		return r, err
-	case r.Keys.Conflicts && mode == plan.Increment:
+	case r.Conflicts && mode == plan.Increment:
 		return r, &plan.Restart{Cause: plan.UniqueConflict}
-	case r.Keys.Ties && mode == plan.Increment:
+	case r.Ties && mode == plan.Increment:
 		return r, &plan.Restart{Cause: plan.DuplicateKeys}
-	case mode == plan.Changes && loaded.Basis.Kind == plan.Tables && (r.Keys.Superseded > 0 || r.Keys.Ties || r.Keys.Conflicts):
+	case mode == plan.Changes && loaded.Basis.Kind == plan.Tables && r.RowsCompeted():
 		return r, &plan.Restart{Cause: plan.RowsCompete}
-	case r.Keys.Forfeits && mode != plan.Replace:
+	case r.Forfeits && mode != plan.Replace:
 		return r, &plan.Restart{Cause: plan.RetainedConflict}
 	}
 	return r, out.Log.Finish(ctx, rules.Passage{Queried: loaded.Filtered, Reread: loaded.Overlap})

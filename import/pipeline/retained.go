@@ -1,10 +1,10 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -89,26 +89,39 @@ func dropLostFiles(ctx context.Context, job Job, out *Output) (*lake.Table, erro
 	if err != nil {
 		return nil, err
 	}
-	for file := range lost {
-		if n := CountIrreplaceable(old.Rows.Only(file), old.Files); n.Any() {
-			return nil, fmt.Errorf("%s%s is lost or damaged, and holds %s that exist nowhere else; restore it, or DROP TABLE %s FORCE",
-				job.Env.Lake.DataPath(), file.Path, n, job.Name.Short())
+	if err := refuseIrreplaceable(job, old.Rows, lost); err != nil {
+		return nil, err
+	}
+	if old.Recipe.DeleteWhen != "" && old.Hidden != nil {
+		tombstones, err := lostFiles(ctx, job.Env.Lease, old.Hidden)
+		if err := cmp.Or(err, refuseIrreplaceable(job, old.Hidden, tombstones)); err != nil {
+			return nil, err
 		}
 	}
-	readable := old.Rows.Only(slices.DeleteFunc(slices.Clone(old.Rows.Files), func(f *lake.DataFile) bool { return lost[f] })...)
-	out.Table.DropFiles(slices.Collect(maps.Keys(lost))...)
+	readable := old.Rows.Only(slices.DeleteFunc(slices.Clone(old.Rows.Files), func(f *lake.DataFile) bool { return slices.Contains(lost, f) })...)
+	out.Table.DropFiles(lost...)
 	if old.Rejects != nil {
 		lost, err = lostFiles(ctx, job.Env.Lease, old.Rejects)
-		out.Rejects.DropFiles(slices.Collect(maps.Keys(lost))...)
+		out.Rejects.DropFiles(lost...)
 	}
 	return readable, err
 }
 
-func lostFiles(ctx context.Context, lease *lake.Lease, t *lake.Table) (map[*lake.DataFile]bool, error) {
-	lost := map[*lake.DataFile]bool{}
+// refuseIrreplaceable fails if one of a table's lost files holds retained or closed rows.
+func refuseIrreplaceable(job Job, t *lake.Table, lost []*lake.DataFile) error {
+	for _, file := range lost {
+		if n := CountIrreplaceable(t.Only(file), job.Previous.Files); n.Any() {
+			return fmt.Errorf("%s%s is lost or damaged, and holds %s that exist nowhere else; restore it, or DROP TABLE %s FORCE",
+				job.Env.Lake.DataPath(), file.Path, n, job.Name.Short())
+		}
+	}
+	return nil
+}
+
+func lostFiles(ctx context.Context, lease *lake.Lease, t *lake.Table) (lost []*lake.DataFile, _ error) {
 	for _, file := range t.Files {
 		if err := lease.Check(ctx, t.Only(file)); errors.Is(err, lake.ErrUnusable) {
-			lost[file] = true
+			lost = append(lost, file)
 		} else if err != nil {
 			return nil, err
 		}

@@ -29,19 +29,31 @@ func (r *Recipe) NewKey(was *Recipe) bool {
 
 // NewCursor reports whether another column picks among the rows of one key.
 func (r *Recipe) NewCursor(was *Recipe) bool {
-	return was != nil && !strings.EqualFold(was.Cursor, r.Cursor)
+	return was != nil && !sameName(was.Cursor, r.Cursor)
 }
 
-// RenameColumns gives the key and the cursor their columns' new names, so that a rename is not taken for a new key.
+// NewClock reports whether history is dated by another column than before.
+func (r *Recipe) NewClock(was *Recipe) bool {
+	return was != nil && !sameName(was.ValidFrom, r.ValidFrom)
+}
+
+// RenameColumns gives the key, the cursor and valid_from their columns' new names, so that a rename is not taken for another choice.
 func (r *Recipe) RenameColumns(renames []parser.RenameColumn) {
+	names := []*string{&r.Cursor, &r.ValidFrom}
+	for i := range r.Key {
+		names = append(names, &r.Key[i])
+	}
 	for _, rename := range renames {
-		for i, name := range r.Key {
-			if strings.EqualFold(name, rename.From) {
-				r.Key[i] = rename.To
+		for _, name := range names {
+			if sameName(*name, rename.From) {
+				*name = rename.To
 			}
 		}
-		if strings.EqualFold(r.Cursor, rename.From) {
-			r.Cursor = rename.To
-		}
 	}
+}
+
+func sameName(a, b string) bool { return parser.Fold(a) == parser.Fold(b) }
+
+func hasName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return sameName(other, name) })
 }

@@ -33,7 +33,7 @@ func (r *Recipe) checkChanges() error {
 		return errors.New("valid_from dates the versions that history keeps; add history: true")
 	case r.HistoryIgnores != nil && !r.History:
 		return errors.New("history_ignores says which changes make no new version; add history: true")
-	case r.ValidFrom != "" && r.Cursor != "" && parser.Fold(r.Cursor) != parser.Fold(r.ValidFrom):
+	case r.ValidFrom != "" && r.Cursor != "" && !sameName(r.Cursor, r.ValidFrom):
 		return fmt.Errorf("valid_from makes %s the cursor, so the cursor cannot be %s; leave cursor out", r.ValidFrom, r.Cursor)
 	case r.ValidFrom != "" && r.InKey(r.ValidFrom):
 		return fmt.Errorf("valid_from tells the versions of one key apart, so %s cannot be in the key", r.ValidFrom)
@@ -68,18 +68,7 @@ func (r *Recipe) IdentityColumns() []string {
 	return append(slices.Clone(r.Key), r.ValidFrom)
 }
 
-// MustBeDistinct reports whether a column is part of the key or of a UNIQUE rule.
-func (r *Recipe) MustBeDistinct(name string) bool {
-	named := func(other string) bool { return parser.Fold(other) == parser.Fold(name) }
-	return r.InKey(name) || slices.ContainsFunc(slices.Concat(r.Rules.Uniques...), named)
-}
-
-// Identifies reports whether a column is one of those.
+// Identifies reports whether a column is one of the IdentityColumns.
 func (r *Recipe) Identifies(name string) bool {
-	return r.InKey(name) || r.ValidFrom != "" && parser.Fold(name) == parser.Fold(r.ValidFrom)
-}
-
-// NewClock reports whether history is dated by another column than before.
-func (r *Recipe) NewClock(was *Recipe) bool {
-	return was != nil && parser.Fold(was.ValidFrom) != parser.Fold(r.ValidFrom)
+	return r.InKey(name) || r.ValidFrom != "" && sameName(name, r.ValidFrom)
 }

@@ -95,7 +95,7 @@ func several(into *[]string, one func(*string) Setter) Setter {
 			if err := one(&name)(item); err != nil {
 				return err
 			}
-			if slices.ContainsFunc(*into, func(earlier string) bool { return strings.EqualFold(earlier, name) }) {
+			if hasName(*into, name) {
 				return fmt.Errorf("names %s twice", name)
 			}
 			*into = append(*into, name)

@@ -118,8 +118,11 @@ func (r *Recipe) Settings() string {
 }
 
 // InKey reports whether a column is part of the key.
-func (r *Recipe) InKey(name string) bool {
-	return slices.ContainsFunc(r.Key, func(key string) bool { return strings.EqualFold(key, name) })
+func (r *Recipe) InKey(name string) bool { return hasName(r.Key, name) }
+
+// MustBeDistinct reports whether a column is part of the key or of a UNIQUE rule.
+func (r *Recipe) MustBeDistinct(name string) bool {
+	return r.InKey(name) || hasName(slices.Concat(r.Rules.Uniques...), name)
 }
 
 // ComparesRows reports whether a rule looks at more than one row.

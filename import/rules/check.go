@@ -34,7 +34,7 @@ func newCheck(rule parser.Check, columns []column.Field) check {
 
 // describe shows the checked column's value, or else each value that was used.
 func (c *check) describe(columns []column.Field, batch column.Batch, row int) Violation {
-	b := Violation{Rule: Check, Column: c.column, Message: c.message}
+	v := Violation{Rule: Check, Column: c.column, Message: c.message}
 	text := func(i int) string {
 		if batch.Columns[i].IsNull(row) {
 			return "NULL"
@@ -43,13 +43,13 @@ func (c *check) describe(columns []column.Field, batch column.Batch, row int) Vi
 	}
 	if c.column != "" {
 		i := column.Index(columns, c.column)
-		b.Value, b.Null = text(i), batch.Columns[i].IsNull(row)
-		return b
+		v.Value, v.Null = text(i), batch.Columns[i].IsNull(row)
+		return v
 	}
 	values := make([]string, len(c.uses))
 	for at, i := range c.uses {
 		values[at] = columns[i].Name + " = " + text(i)
 	}
-	b.Value = strings.Join(values, ", ")
-	return b
+	v.Value = strings.Join(values, ", ")
+	return v
 }

@@ -68,15 +68,15 @@ type Violation struct {
 	FileRows int64 // how many rows are lost if it is a whole file that is rejected, and else 0
 }
 
-func (b *Violation) asError() *scan.Error {
-	problem := scan.Problem{Rule: b.Rule, Line: b.Line, Column: b.Column, Value: b.Value, Raw: string(b.Raw), Message: b.Message}
-	return &scan.Error{File: b.Origin.Path, Problem: problem}
+func (v *Violation) asError() *scan.Error {
+	problem := scan.Problem{Rule: v.Rule, Line: v.Line, Column: v.Column, Value: v.Value, Raw: string(v.Raw), Message: v.Message}
+	return &scan.Error{File: v.Origin.Path, Problem: problem}
 }
 
 // clone returns a copy that outlives the batch.
-func (b Violation) clone() *Violation {
-	b.Raw, b.Value = slices.Clone(b.Raw), strings.Clone(b.Value)
-	return &b
+func (v Violation) clone() *Violation {
+	v.Raw, v.Value = slices.Clone(v.Raw), strings.Clone(v.Value)
+	return &v
 }
 
 // Count is how often a rule was broken in a column.
@@ -144,27 +144,26 @@ func (l *Log) Counts() []Count {
 
 // Abort returns the error for the earliest broken rule, under on_error: abort.
 func (l *Log) Abort() error {
-	b := l.first.Load()
-	if b == nil {
+	v := l.first.Load()
+	if v == nil {
 		return nil
 	}
-	return fmt.Errorf("%w; mend the source, or set such rows aside with on_error: reject", b.asError())
+	return fmt.Errorf("%w; mend the source, or set such rows aside with on_error: reject", v.asError())
 }
 
 // abortsBy reports whether the import will abort at this line or an earlier one. Workers go on
 // until it does, so that the error is the same on any number of threads.
 func (l *Log) abortsBy(origin *Origin, line int64) bool { return l.first.Load().precedes(origin, line) }
 
-func (b *Violation) precedes(origin *Origin, line int64) bool {
-	return b != nil && cmp.Or(cmp.Compare(b.Origin.Rank, origin.Rank), cmp.Compare(b.Line, line)) <= 0
+func (v *Violation) precedes(origin *Origin, line int64) bool {
+	return v != nil && cmp.Or(cmp.Compare(v.Origin.Rank, origin.Rank), cmp.Compare(v.Line, line)) <= 0
 }
 
-func (l *Log) abortAt(b Violation) {
+func (l *Log) abortAt(v Violation) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.abortsBy(b.Origin, b.Line) {
-		b.Raw, b.Value = slices.Clone(b.Raw), strings.Clone(b.Value)
-		l.first.Store(&b)
+	if !l.abortsBy(v.Origin, v.Line) {
+		l.first.Store(v.clone())
 	}
 }
 
@@ -180,27 +179,4 @@ func (l *Log) CountRejected(origin *Origin, rows int64) error {
 		return &LimitError{Limit: limit}
 	}
 	return nil
-}
-
-// LimitError says that a source has more bad rows than max_rejects allows.
-type LimitError struct {
-	Limit           recipe.Limit
-	Rejected, Total int64   // 0 if the import stopped before it knew
-	Worst           []Count // in this import
-	File            string  // that has the most rejects, if that is known
-}
-
-func (e *LimitError) Error() string {
-	text := fmt.Sprintf("more rows are rejected than max_rejects: %s allows", e.Limit)
-	if e.Total > 0 {
-		text += fmt.Sprintf(" (%d of the source's %d)", e.Rejected, e.Total)
-	}
-	if len(e.Worst) > 0 {
-		text += ", most often by " + e.Worst[0].String()
-		return text + "; mend the source or raise the limit. The first is " + e.Worst[0].Example()
-	}
-	if e.File != "" {
-		text += ", most of them in " + e.File + ", as record.rejects shows"
-	}
-	return text + "; mend the source or raise the limit"
 }

@@ -24,14 +24,14 @@ type rawFinder struct {
 }
 
 // complete takes each origin's rejects together, in the order of their lines.
-func (f *rawFinder) complete(ctx context.Context, b *Violation) (err error) {
-	if f.origin != b.Origin {
+func (f *rawFinder) complete(ctx context.Context, v *Violation) (err error) {
+	if f.origin != v.Origin {
 		f.close()
-		f.origin = b.Origin
-		f.raws, err = f.files.Reopen(ctx, b.Origin)
+		f.origin = v.Origin
+		f.raws, err = f.files.Reopen(ctx, v.Origin)
 	}
 	if err == nil && f.raws != nil {
-		b.Raw, err = f.raws.At(b.Line)
+		v.Raw, err = f.raws.At(v.Line)
 	}
 	return err
 }

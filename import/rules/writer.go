@@ -106,27 +106,27 @@ type rejectWriter struct {
 	origin  *Origin
 }
 
-func (r *rejectWriter) add(b Violation) error {
+func (r *rejectWriter) add(v Violation) error {
 	if r.writer == nil {
 		r.writer, r.buffers = r.draft.Writer(), column.NewBuffers(lake.RejectColumns)
 	}
-	if raws := r.buffers[rawColumn]; b.Origin != r.origin || raws.Rows >= batchRows || len(raws.Data) >= batchBytes {
+	if raws := r.buffers[rawColumn]; v.Origin != r.origin || raws.Rows >= batchRows || len(raws.Data) >= batchBytes {
 		if err := r.flush(); err != nil {
 			return err
 		}
-		r.origin = b.Origin
+		r.origin = v.Origin
 	}
-	appendText(r.buffers[fileColumn], b.Origin.Path, b.Origin.Path == "")
-	column.Append(r.buffers[lineColumn], b.Line)
-	if b.Line == 0 || b.Origin.Unnumbered {
+	appendText(r.buffers[fileColumn], v.Origin.Path, v.Origin.Path == "")
+	column.Append(r.buffers[lineColumn], v.Line)
+	if v.Line == 0 || v.Origin.Unnumbered {
 		r.buffers[lineColumn].SetNull(r.buffers[lineColumn].Rows - 1)
 	}
-	appendText(r.buffers[nameColumn], b.Column, b.Column == "")
-	appendText(r.buffers[ruleColumn], b.Rule, false)
-	appendText(r.buffers[valueColumn], b.Value, b.Null)
-	appendText(r.buffers[rawColumn], b.Raw, len(b.Raw) == 0)
-	appendText(r.buffers[messageColumn], b.Message, false)
-	column.Append(r.buffers[keptColumn], b.Kept)
+	appendText(r.buffers[nameColumn], v.Column, v.Column == "")
+	appendText(r.buffers[ruleColumn], v.Rule, false)
+	appendText(r.buffers[valueColumn], v.Value, v.Null)
+	appendText(r.buffers[rawColumn], v.Raw, len(v.Raw) == 0)
+	appendText(r.buffers[messageColumn], v.Message, false)
+	column.Append(r.buffers[keptColumn], v.Kept)
 	return nil
 }
 
