@@ -21,37 +21,34 @@ func newStringDictionary(pageValues int) stringDictionary {
 	return stringDictionary{dictionary: newDictionary(pageValues), offsets: []int32{0}}
 }
 
-// keyBytes is the length of the longest text that its key holds whole.
-const keyBytes = 24
+// keyBytes is the length of the longest text that its key holds whole. The key has one byte more, for the length.
+const keyBytes = 31
 
 // tinyBytes is the length of the longest text that fits, with its length, in the first word of its key.
 const tinyBytes = 7
 
-// stringKey lets short texts be compared without a call or a branch on length.
-type stringKey struct {
-	a, b, c uint64 // the text padded with zeros or, if it is long, its hash; the length is mixed into the top of a
-	length  uint64
-}
+// stringKey lets short texts be compared without a call or a branch on length. It is the
+// text padded with zeros, with its length put in after tinyBytes, or a long text's hash with a length of 255.
+type stringKey struct{ a, b, c, d uint64 }
 
 // keyMask[keyBytes-n:] is a mask that keeps the first n bytes of a text.
-var keyMask = [2 * keyBytes]byte{
-	255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255,
-	255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255,
-}
+var keyMask = [2 * keyBytes]byte(append(bytes.Repeat([]byte{0xff}, keyBytes), make([]byte, keyBytes)...))
 
 func keyOf(text []byte) stringKey {
 	if len(text) > keyBytes {
-		return stringKey{a: xxh3.Hash(text), length: uint64(len(text))}
+		return stringKey{a: 0xff << 56, b: xxh3.Hash(text)}
 	}
 	var padded [keyBytes]byte
 	copy(padded[:], text)
-	return stringKey{word(&padded, 0) ^ uint64(len(text))<<56, word(&padded, 1), word(&padded, 2), uint64(len(text))}
+	return stringKey{word(&padded, 0)&tinyMask | uint64(len(text))<<56, word(&padded, 7), word(&padded, 15), word(&padded, 23)}
 }
 
-func word(text *[keyBytes]byte, i int) uint64 { return binary.LittleEndian.Uint64(text[8*i:]) }
+const tinyMask = 1<<(8*tinyBytes) - 1
+
+func word(text *[keyBytes]byte, at int) uint64 { return binary.LittleEndian.Uint64(text[at:]) }
 
 func (k stringKey) hash() uint64 {
-	return hashNumber(int64(k.a + bits.RotateLeft64(k.b*goldenRatio, 21) + bits.RotateLeft64(k.c*goldenRatio, 42)))
+	return hashNumber(int64(k.a + bits.RotateLeft64((k.b+bits.RotateLeft64(k.d, 29))*goldenRatio, 21) + bits.RotateLeft64(k.c*goldenRatio, 42)))
 }
 
 func (d *stringDictionary) entry(i int) []byte { return d.content[d.offsets[i]:d.offsets[i+1]] }
@@ -96,13 +93,16 @@ func (d *stringDictionary) findShort(indices []uint16, offsets []int32, data []b
 			return i
 		}
 		text, mask := (*[keyBytes]byte)(data[from:from+keyBytes]), (*[keyBytes]byte)(keyMask[keyBytes-length:])
-		key := stringKey{word(text, 0)&word(mask, 0) ^ uint64(length)<<56, word(text, 1) & word(mask, 1), word(text, 2) & word(mask, 2), uint64(length)}
+		key := stringKey{
+			word(text, 0)&word(mask, 0)&tinyMask | uint64(length)<<56,
+			word(text, 7) & word(mask, 7), word(text, 15) & word(mask, 15), word(text, 23) & word(mask, 23),
+		}
 		for at := key.hash() >> (d.shift & 63); ; at = (at + 1) & uint64(len(d.table)-1) {
 			entry := int(d.table[at]) - 1
 			if uint(entry) >= uint(len(d.keys)) {
 				return i
 			}
-			if k := &d.keys[entry]; (k.a^key.a)|(k.b^key.b)|(k.c^key.c)|(k.length^key.length) == 0 {
+			if k := &d.keys[entry]; (k.a^key.a)|(k.b^key.b)|(k.c^key.c)|(k.d^key.d) == 0 {
 				indices[i] = uint16(entry)
 				break
 			}
@@ -121,7 +121,7 @@ func (d *stringDictionary) findTiny(indices []uint16, offsets []int32, data []by
 		if length > tinyBytes || from+8 > len(data) {
 			return i
 		}
-		a := binary.LittleEndian.Uint64(data[from:from+8:from+8])&tinyMasks[length] ^ length<<56
+		a := binary.LittleEndian.Uint64(data[from:from+8:from+8])&tinyMasks[length] | length<<56
 		entry := int(d.table[hashNumber(int64(a))>>(d.shift&63)]) - 1
 		if uint(entry) >= uint(len(d.keys)) || d.keys[entry].a != a {
 			return i
@@ -161,5 +161,5 @@ func (d *stringDictionary) truncate(entries int) {
 }
 
 func (d *stringDictionary) size() int {
-	return (keyBytes+12)*len(d.keys) + len(d.content) + 2*len(d.table)
+	return (keyBytes+5)*len(d.keys) + len(d.content) + 2*len(d.table)
 }
