@@ -30,7 +30,11 @@ func (s *Scan) bind(m *schema, file int, own []column.Field, projection []int) b
 	at := make([]origin, len(m.slots)) // Here own counts from 1, so that 0 means none.
 	constants := s.Call.constants(s.Files[file].Path)
 	for i, f := range own {
-		if slot, ok := m.find(f.Name); ok && at[slot].own == 0 {
+		slot, ok := i, i < len(m.slots) && m.slots[i].Name == f.Name
+		if !ok {
+			slot, ok = m.find(f.Name)
+		}
+		if ok && at[slot].own == 0 {
 			at[slot].own, at[slot].stored = i+1, f.Type
 		} else {
 			extra = append(extra, f.Name)

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,13 +20,56 @@ type tree interface {
 }
 
 // confined is an os.Root that also follows the absolute links that stay inside it.
-type confined struct{ *os.Root }
+type confined struct {
+	*os.Root
+	recent atomic.Pointer[subdirectory] // of the last file that was opened, since the next is likely to lie there too
+}
 
-func (c confined) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
+type subdirectory struct {
+	*os.Root
+	name string
+}
+
+func (c *confined) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
+	if dir, base := path.Split(name); dir != "" && flag&unix.O_DIRECTORY == 0 {
+		// This may fail for a link that leaves the subdirectory, or because another goroutine has closed that.
+		if sub := c.enter(dir); sub != nil {
+			if file, err := sub.OpenFile(base, flag, perm); err == nil {
+				return file, nil
+			}
+		}
+	} else {
+		c.remember(nil) // A new listing must not be read through a directory that has been replaced since.
+	}
 	return orResolved(c.Root, name, func(name string) (*os.File, error) { return c.Root.OpenFile(name, flag, perm) })
 }
 
-func (c confined) Stat(name string) (fs.FileInfo, error) {
+// enter returns a subdirectory, or nil if it cannot be opened.
+func (c *confined) enter(dir string) *subdirectory {
+	sub := c.recent.Load()
+	if sub == nil || sub.name != dir {
+		root, err := c.OpenRoot(dir)
+		if err != nil {
+			return nil
+		}
+		sub = &subdirectory{root, dir}
+		c.remember(sub)
+	}
+	return sub
+}
+
+func (c *confined) remember(sub *subdirectory) {
+	if old := c.recent.Swap(sub); old != nil {
+		old.Close()
+	}
+}
+
+func (c *confined) Close() error {
+	c.remember(nil)
+	return c.Root.Close()
+}
+
+func (c *confined) Stat(name string) (fs.FileInfo, error) {
 	return orResolved(c.Root, name, c.Root.Stat)
 }
 

@@ -26,7 +26,7 @@ func openDirectory(location, workspace string) (*directory, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the source's location %s as a directory: %w", location, cause(err))
 	}
-	return &directory{tree: confined{root}, location: location, workspace: workspace}, nil
+	return &directory{tree: &confined{Root: root}, location: location, workspace: workspace}, nil
 }
 
 // cause drops the system call and path from an error, for callers that name the path.

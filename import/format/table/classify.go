@@ -38,13 +38,15 @@ func classify(text []byte) convert.Class {
 	if text = bytes.TrimSpace(text); len(text) > longestFigure {
 		return convert.Words
 	}
+	if !slices.ContainsFunc(text, isDigit) {
+		if convert.SpellsNull(convert.Trim(text)) || string(text) == "-" || bytes.EqualFold(text, []byte("n/a")) {
+			return convert.NoValue
+		}
+		return convert.Words
+	}
 	switch class := convert.Classify(text); {
 	case class != convert.Words:
 		return class
-	case string(text) == "-" || bytes.EqualFold(text, []byte("n/a")):
-		return convert.NoValue
-	case !bytes.ContainsAny(text, "0123456789"):
-		return convert.Words
 	case isAmount(string(text)):
 		return convert.Numeral
 	case isDate(string(text)):
@@ -53,6 +55,8 @@ func classify(text []byte) convert.Class {
 		return convert.Words
 	}
 }
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func notDigit(c rune) bool { return c < '0' || c > '9' }
 

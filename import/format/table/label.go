@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -87,7 +88,7 @@ func partsWords(c rune) bool { return c < 'a' && notDigit(c) || c == '：' }
 
 // of returns the label that a cell's text is.
 func (x *labelIndex) of(text []byte) label {
-	if len(text) > longestFigure {
+	if len(text) > longestFigure || !slices.ContainsFunc(text, func(c byte) bool { return c >= 'A' }) {
 		return noLabel
 	}
 	var room [2 * longestFigure]byte

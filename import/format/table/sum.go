@@ -3,7 +3,6 @@ package table
 import (
 	"bytes"
 	"math"
-	"slices"
 )
 
 // decimalMarks are the ways to read a column. Which is right is not known here, so both are tried.
@@ -55,11 +54,11 @@ func readAmount(text []byte, mark byte) (x float64, places int) {
 	sign, fraction := 1.0, false
 	for at, c := range text {
 		switch {
-		case !notDigit(rune(c)):
+		case isDigit(c):
 			if x = 10*x + float64(c-'0'); fraction {
 				places++
 			}
-		case c == mark && slices.ContainsFunc(text[at+1:min(at+2, len(text))], func(next byte) bool { return !notDigit(rune(next)) }):
+		case c == mark && at+1 < len(text) && isDigit(text[at+1]):
 			fraction = true
 		case c == '-' || c == '(' || c == "−"[0] && bytes.HasPrefix(text[at:], []byte("−")):
 			sign = -1
