@@ -11,6 +11,7 @@ import (
 	"landfall/import/keys/rowstore"
 	"landfall/import/recipe"
 	"landfall/import/rules"
+	"landfall/import/spill"
 	"landfall/lake"
 	"landfall/lake/column"
 	"landfall/lake/engine"
@@ -56,7 +57,7 @@ func (e *export) land(ids []int64, values map[int64]int64) (counts [3]int64, wri
 	in := Input{
 		Recipe: e.recipe, Known: slices.Clone(e.files), Now: time.Unix(file.ID, 0), Sources: map[int64]*Source{},
 		Rows: Part{e.table, e.env.Lease.Draft(e.table, lake.Definition{Schema: "main", Name: "t", Columns: e.recipe.TableColumns(columns), HasLineNumbers: true})},
-		Log:  rules.NewLog(e.recipe, nil, nil, spaceIn(e.env), new(atomic.Int64)),
+		Log:  rules.NewLog(e.recipe, nil, nil, spill.Within(e.env.Budget), new(atomic.Int64)),
 	}
 	for i := range e.files {
 		if in.Previous, e.files[i].State = e.recipe, record.Rewritten; !e.recipe.Retain {

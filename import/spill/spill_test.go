@@ -59,7 +59,7 @@ func TestEqualHashesMeetInOneBucket(t *testing.T) {
 				return err
 			}
 		})
-		if spilled := p.file.size > 0; err != nil || len(left) > 0 || spilled != (records > 100) {
+		if spilled := p.file.size.Load() > 0; err != nil || len(left) > 0 || spilled != (records > 100) {
 			t.Errorf("%d records: %d hashes were not whole in a bucket, and spilled is %v: %v", records, len(left), spilled, err)
 		}
 	}
@@ -90,8 +90,8 @@ func TestASorterSortsInAnyMemory(t *testing.T) {
 		for err == nil && r.Next() {
 			got = append(got, string(r.Record()))
 		}
-		if slices.Sort(want); err != nil || r.Err() != nil || !slices.Equal(got, want) || s.file.size > 0 != (c.records > 50) {
-			t.Errorf("%+v: got %d records, or not in order, and spilled %d bytes: %v", c, len(got), s.file.size, err)
+		if slices.Sort(want); err != nil || r.Err() != nil || !slices.Equal(got, want) || s.file.size.Load() > 0 != (c.records > 50) {
+			t.Errorf("%+v: got %d records, or not in order, and spilled %d bytes: %v", c, len(got), s.file.size.Load(), err)
 		}
 	}
 }
