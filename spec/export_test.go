@@ -48,7 +48,7 @@ func TestLibreOfficeOpensAWorksheet(t *testing.T) {
 		{`DATE '2026-03-01'`, `2026-03-01`}, {`DATE '1899-01-01'`, `"1899-01-01"`}, {`DATE 'infinity'`, `"infinity"`},
 		{`TIMESTAMP '9999-12-31 23:59:58'`, `9999-12-31 23:59:58`}, {`TIMESTAMPTZ '2026-03-01 12:00:00.25Z'`, `2026-03-01 06:00:00`},
 		{`TIME '23:59:01'`, `23:59:01`}, {`INTERVAL '2 days 90 minutes'`, `49:30:00`}, {`INTERVAL '1 month 1 day'`, `"1 month 1 day"`},
-		{`[1, 2]`, `"[1, 2]"`},
+		{`[1, 2]`, `"[1, 2]"`}, {`0.1::DOUBLE + 0.7`, `0.8`}, {`1e300`, `1E+300`},
 	}
 	var values, want []string
 	for _, cell := range cells {

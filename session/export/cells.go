@@ -1,9 +1,13 @@
 package export
 
 import (
+	"bytes"
+	"encoding/xml"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf16"
 
@@ -27,14 +31,14 @@ var (
 type cellKind struct {
 	format string // the cells' number format
 	width  int    // in characters, that the format needs
-	// convert takes the engine's text, and returns a float64 or a bool if that holds the value exactly.
-	convert func(text string) (value any, exact bool)
+	// convert takes the engine's text, and returns the cell's number if that holds the value exactly.
+	convert func(text string) (number float64, exact bool)
 }
 
 func kindOf(c engine.TextColumn) cellKind {
 	switch sqlType := c.SQLType; {
 	case c.Class == engine.Boolean:
-		return cellKind{"General", 0, func(text string) (any, bool) { return text == "true", true }}
+		return cellKind{"General", 0, booleanCell}
 	case sqlType == "DOUBLE" || sqlType == "FLOAT":
 		return cellKind{"General", 0, floatCell}
 	case c.Class == engine.Number:
@@ -50,25 +54,32 @@ func kindOf(c engine.TextColumn) cellKind {
 	case sqlType == "INTERVAL":
 		return cellKind{"[h]:mm:ss", len(time.TimeOnly), durationCell}
 	}
-	return cellKind{"@", 0, func(string) (any, bool) { return nil, false }}
+	return cellKind{"@", 0, func(string) (float64, bool) { return 0, false }}
+}
+
+func booleanCell(text string) (float64, bool) {
+	if text == "true" {
+		return 1, true
+	}
+	return 0, true
 }
 
 // floatCell leaves out NaN, the infinities and the subnormal numbers, which Excel lacks.
-func floatCell(text string) (any, bool) {
+func floatCell(text string) (float64, bool) {
 	const smallestNormal = 0x1p-1022
 	number, err := strconv.ParseFloat(text, 64)
 	return number, err == nil && (number == 0 || math.Abs(number) >= smallestNormal && !math.IsInf(number, 0))
 }
 
-func decimalCell(text string) (any, bool) {
+func decimalCell(text string) (float64, bool) {
 	whole, fraction, _ := strings.Cut(strings.TrimPrefix(text, "-"), ".")
 	number, err := strconv.ParseFloat(text, 64)
 	return number, err == nil && len(strings.TrimLeft(whole+strings.TrimRight(fraction, "0"), "0")) <= sheetDigits
 }
 
 // dateCell drops a time zone's offset, since a cell has none: it shows the session's local time.
-func dateCell(layout string) func(string) (any, bool) {
-	return func(text string) (any, bool) {
+func dateCell(layout string) func(string) (float64, bool) {
+	return func(text string) (float64, bool) {
 		if at := strings.LastIndexAny(text, "+-"); at >= len(time.DateTime) {
 			text = text[:at]
 		}
@@ -78,7 +89,7 @@ func dateCell(layout string) func(string) (any, bool) {
 }
 
 // durationCell converts [N days] [hh:mm:ss]. A cell cannot hold months, or show less than zero.
-func durationCell(text string) (any, bool) {
+func durationCell(text string) (float64, bool) {
 	var days int
 	words := strings.Fields(text)
 	if len(words) >= 2 && strings.HasPrefix(words[1], "day") {
@@ -94,20 +105,26 @@ func durationCell(text string) (any, bool) {
 
 func inDays(seconds float64) float64 { return seconds / (24 * 60 * 60) }
 
-// textCell returns text as excelize takes it. In a worksheet, _x0041_ stands for A.
-// excelize escapes that, but not where two overlap, so such text goes in pieces.
-func textCell(text string) any {
-	if strings.Count(text, "_x") < 2 {
-		return text
+// codePoint matches what a worksheet takes for a character's number, as _x0041_ stands for A.
+var codePoint = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^_x[0-9A-Fa-f]{4}_`) })
+
+// writeText writes text as the content of an XML element that a worksheet reads back unchanged.
+func writeText(w *bytes.Buffer, text []byte) {
+	for {
+		at := bytes.Index(text, []byte("_x"))
+		if at < 0 {
+			_ = xml.EscapeText(w, text) // A Buffer does not fail.
+			return
+		}
+		_ = xml.EscapeText(w, text[:at+1])
+		if codePoint().Match(text[at:]) {
+			w.WriteString("x005F_") // This makes the underscore stand for itself.
+		}
+		text = text[at+1:]
 	}
-	var pieces []excelize.RichTextRun
-	for piece := range strings.SplitAfterSeq(text, "_x") {
-		pieces = append(pieces, excelize.RichTextRun{Text: piece})
-	}
-	return pieces
 }
 
-// checkText refuses text that excelize would silently cut short or alter.
+// checkText refuses text that a cell cannot hold.
 func checkText(text string) error {
 	units := 0
 	for _, r := range text {

@@ -3,10 +3,11 @@
 package export
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"landfall/record/durable"
 )
 
 // replaceFile has write make a file at a temporary path, and then moves that to
@@ -34,19 +35,5 @@ func replaceFile(path string, write func(temporary string) error) error {
 			return err
 		}
 	}
-	if err := syncPath(temporary); err != nil {
-		return err
-	}
-	if err := os.Rename(temporary, path); err != nil {
-		return err
-	}
-	return syncPath(filepath.Dir(path))
-}
-
-func syncPath(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(file.Sync(), file.Close())
+	return durable.Rename(temporary, path)
 }

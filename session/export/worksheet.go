@@ -1,18 +1,16 @@
 package export
 
 import (
-	"archive/zip"
+	"bytes"
 	"cmp"
+	"encoding/xml"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strconv"
 	"unicode/utf8"
 
 	"github.com/xuri/excelize/v2"
 
-	"landfall/import/plural"
 	"landfall/lake/engine"
 	"landfall/parser"
 )
@@ -20,73 +18,27 @@ import (
 // A column is as wide as its first rows need, up to widestColumn characters.
 const widestColumn = 60
 
-// excelize compresses a workbook into memory, where it mends the headers of a sheet
-// over 4 GB for Excel. A sheet whose estimated size is safely less goes straight to its file.
-const (
-	streamedSize = 1 << 30
-	cellMarkup   = 50 // about the bytes of XML around a value
-)
+const frozenHeader = `<sheetViews><sheetView workbookViewId="0">` +
+	`<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>`
 
-// Sheet is how to write a worksheet.
-type Sheet struct {
-	Name   string // "" for Sheet1
-	Header bool
-}
-
-// Worksheet replaces the file at path with a workbook whose one sheet holds the rows.
-func Worksheet(rows *engine.TextRows, sheet Sheet, path string) error {
-	if len(rows.Columns()) > excelize.MaxColumns {
-		return tooLarge(excelize.MaxColumns, "column")
-	}
-	return replaceFile(path, func(temporary string) error {
-		book := excelize.NewFile(excelize.Options{TmpDir: filepath.Dir(temporary)})
-		defer book.Close()
-		w, err := newSheetWriter(book, sheet, rows.Columns())
-		if err != nil {
-			return err
-		}
-		if err := rows.Each(engine.AsText, nil, func(batch *engine.TextBatch, _ []byte) error { return w.write(batch) }); err != nil {
-			return err
-		}
-		if err := w.finish(); err != nil {
-			return err
-		}
-		file, err := os.Create(temporary)
-		if err != nil {
-			return err
-		}
-		if w.size < streamedSize {
-			book.SetZipWriter(func(io.Writer) excelize.ZipWriter { return zip.NewWriter(file) })
-		}
-		return cmp.Or(book.Write(file), file.Close())
-	})
-}
-
-func tooLarge(limit int64, what string) error {
-	return parser.Errorf(parser.Refused, "a worksheet holds at most %s, and the result needs more", plural.Count(limit, what)).
-		WithHint("copy a part of it, or copy to a .csv or .parquet file")
-}
-
-// A sheetWriter streams rows into a worksheet.
+// A sheetWriter streams rows as a worksheet's XML.
 type sheetWriter struct {
-	stream      *excelize.StreamWriter
-	columns     []engine.TextColumn
-	kinds       []cellKind // beside columns
-	styles      []int      // beside columns: the style of a cell that is not text
-	headerStyle int        // 0 if there is no header
+	columns     []sheetColumn
+	headerStyle int // 0 if there is no header
 	textStyle   int
 	started     bool
-	rows        int   // written so far, with the header
-	size        int64 // of the sheet's XML in bytes, roughly
-	cells       []any // of one row, as excelize takes them
+	rows        int // written so far, with the header
+	out         bytes.Buffer
 }
 
-func newSheetWriter(book *excelize.File, sheet Sheet, columns []engine.TextColumn) (w *sheetWriter, err error) {
-	name := cmp.Or(sheet.Name, book.GetSheetName(0))
-	if err := book.SetSheetName(book.GetSheetName(0), name); err != nil {
-		return nil, parser.Errorf(parser.Invalid, "a sheet cannot be named %s: %w", name, err)
-	}
-	w = &sheetWriter{columns: columns, cells: make([]any, len(columns))}
+type sheetColumn struct {
+	cellKind
+	name, letters string
+	attributes    string // of a cell that is not text
+}
+
+// newSheetWriter adds the styles that the sheet needs to book.
+func newSheetWriter(book *excelize.File, header bool, columns []engine.TextColumn) (w *sheetWriter, err error) {
 	style := func(format string, bold bool) int {
 		style := &excelize.Style{CustomNumFmt: &format}
 		if bold {
@@ -96,86 +48,115 @@ func newSheetWriter(book *excelize.File, sheet Sheet, columns []engine.TextColum
 		err = cmp.Or(err, failure)
 		return id
 	}
-	// With the format @, text stays text even after someone edits the cell.
-	if w.textStyle = style("@", false); sheet.Header {
+	w = &sheetWriter{textStyle: style("@", false)} // With the format @, text stays text even after someone edits the cell.
+	if header {
 		w.headerStyle = style("@", true)
 	}
-	for _, c := range columns {
-		kind := kindOf(c)
-		w.kinds, w.styles = append(w.kinds, kind), append(w.styles, style(kind.format, false))
+	for i, c := range columns {
+		column := sheetColumn{cellKind: kindOf(c), name: c.Name}
+		column.letters, _ = excelize.ColumnNumberToName(i + 1) // The caller has counted the columns.
+		if column.attributes = fmt.Sprintf(` s="%d"`, style(column.format, false)); c.Class == engine.Boolean {
+			column.attributes += ` t="b"`
+		}
+		w.columns = append(w.columns, column)
 	}
-	if err != nil {
-		return nil, err
-	}
-	w.stream, err = book.NewStreamWriter(name)
 	return w, err
 }
 
-// start sizes the columns for the first batch, and writes the header.
+func (w *sheetWriter) writeSheet(to io.Writer, rows *engine.TextRows) error {
+	err := rows.Each(engine.AsText, nil, func(batch *engine.TextBatch, _ []byte) error {
+		err := w.addRows(batch)
+		if err == nil {
+			_, err = w.out.WriteTo(to)
+		}
+		return err
+	})
+	if err == nil {
+		err = w.addRows(&engine.TextBatch{}) // A result with no rows still has its header.
+	}
+	if err == nil {
+		_, err = to.Write(append(w.out.Bytes(), "</sheetData></worksheet>"...))
+	}
+	return err
+}
+
+// start sizes the columns for the first batch, and adds the header.
 func (w *sheetWriter) start(first *engine.TextBatch) error {
 	w.started = true
+	w.out.WriteString(xml.Header + `<worksheet xmlns="` + excelize.NameSpaceSpreadSheet.Value + `">`)
+	if w.headerStyle != 0 {
+		w.out.WriteString(frozenHeader)
+	}
+	w.out.WriteString("<cols>")
 	for i, c := range w.columns {
-		width := utf8.RuneCountInString(c.Name)
+		width := utf8.RuneCountInString(c.name)
 		for row := range first.Rows {
 			value, _ := first.Columns[i].At(row)
-			width = max(width, utf8.RuneCount(value), w.kinds[i].width)
+			width = max(width, utf8.RuneCount(value), c.width)
 		}
-		if err := w.stream.SetColWidth(i+1, i+1, float64(min(width, widestColumn)+2)); err != nil {
-			return err
-		}
-		if err := checkText(c.Name); err != nil {
-			return fmt.Errorf("the name of column %d: %w", i+1, err)
-		}
-		w.cells[i] = excelize.Cell{StyleID: w.headerStyle, Value: textCell(c.Name)}
+		fmt.Fprintf(&w.out, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, i+1, min(width, widestColumn)+2)
 	}
-	if w.headerStyle == 0 {
+	if w.out.WriteString("</cols><sheetData>"); w.headerStyle == 0 {
 		return nil
 	}
-	if err := w.stream.SetPanes(&excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}); err != nil {
-		return err
-	}
-	return w.writeRow()
+	return w.addRow(func(i int) error {
+		if err := w.addText(i, w.headerStyle, []byte(w.columns[i].name)); err != nil {
+			return fmt.Errorf("the name of column %d: %w", i+1, err)
+		}
+		return nil
+	})
 }
 
-func (w *sheetWriter) write(batch *engine.TextBatch) error {
+func (w *sheetWriter) addRows(batch *engine.TextBatch) (err error) {
 	if !w.started {
-		if err := w.start(batch); err != nil {
-			return err
-		}
+		err = w.start(batch)
 	}
-	for row := range batch.Rows {
-		for i := range w.cells {
+	for row := 0; row < batch.Rows && err == nil; row++ {
+		err = w.addRow(func(i int) error {
 			value, present := batch.Columns[i].At(row)
-			if w.cells[i] = nil; !present {
-				continue
+			if !present {
+				return nil
 			}
-			text := string(value)
-			w.size += int64(len(text) + cellMarkup)
-			if typed, exact := w.kinds[i].convert(text); exact {
-				w.cells[i] = excelize.Cell{StyleID: w.styles[i], Value: typed}
-			} else if err := checkText(text); err != nil {
-				return fmt.Errorf("row %d, column %s: %w", batch.First+int64(row)+1, parser.Quote(w.columns[i].Name), err)
-			} else {
-				w.cells[i] = excelize.Cell{StyleID: w.textStyle, Value: textCell(text)}
+			c := &w.columns[i]
+			if number, exact := c.convert(string(value)); exact {
+				fmt.Fprintf(&w.out, `<c r="%s%d"%s><v>%s</v></c>`, c.letters, w.rows, c.attributes, formatNumber(number))
+			} else if err := w.addText(i, w.textStyle, value); err != nil {
+				return fmt.Errorf("row %d, column %s: %w", batch.First+int64(row)+1, parser.Quote(c.name), err)
 			}
-		}
-		if err := w.writeRow(); err != nil {
-			return err
-		}
+			return nil
+		})
 	}
-	return nil
+	return err
 }
 
-func (w *sheetWriter) writeRow() error {
+// formatNumber gives every digit, and an exponent only to a number that would otherwise be long.
+func formatNumber(number float64) string {
+	if text := strconv.FormatFloat(number, 'f', -1, 64); len(text) <= 24 {
+		return text
+	}
+	return strconv.FormatFloat(number, 'E', -1, 64)
+}
+
+func (w *sheetWriter) addRow(addCell func(column int) error) error {
 	if w.rows++; w.rows > excelize.TotalRows {
 		return tooLarge(excelize.TotalRows, "row")
 	}
-	return w.stream.SetRow("A"+strconv.Itoa(w.rows), w.cells)
+	fmt.Fprintf(&w.out, `<row r="%d">`, w.rows)
+	for i := range w.columns {
+		if err := addCell(i); err != nil {
+			return err
+		}
+	}
+	w.out.WriteString("</row>")
+	return nil
 }
 
-func (w *sheetWriter) finish() error {
-	if err := w.write(&engine.TextBatch{}); err != nil { // a result with no rows still has its header
+func (w *sheetWriter) addText(column, style int, text []byte) error {
+	if err := checkText(string(text)); err != nil {
 		return err
 	}
-	return w.stream.Flush()
+	fmt.Fprintf(&w.out, `<c r="%s%d" s="%d" t="inlineStr"><is><t xml:space="preserve">`, w.columns[column].letters, w.rows, style)
+	writeText(&w.out, text)
+	w.out.WriteString("</t></is></c>")
+	return nil
 }
