@@ -63,7 +63,8 @@ func (defs definitions) note(sql string, code words, dataset string) {
 	if len(readers)+len(versions)+len(parser.FindCopies(sql)) > 0 {
 		d.again = sql
 		if defined.kind != "prepare" {
-			d.again = "CREATE OR REPLACE TEMP " + defined.kind + " " + sql[rest.skip("if", "not", "exists").at(0).Start:]
+			kind := sql[afterCreate(code).at(0).Start:rest.at(0).Start]
+			d.again = "CREATE OR REPLACE TEMP " + kind + " " + sql[rest.skip("if", "not", "exists").at(0).Start:]
 		}
 	}
 	defs[defined] = d
@@ -72,13 +73,17 @@ func (defs definitions) note(sql string, code words, dataset string) {
 // defines returns the object that a statement defines, if any, and the words after its kind.
 func defines(code words) (object, words) {
 	if code.at(0).Is("create") {
-		code = code.skip("create", "or", "replace", "local", "temp", "temporary")
+		code = afterCreate(code).skip("recursive")
 	} else if !code.at(0).Is("prepare") {
 		return object{}, nil
 	}
 	return objectAt(code), code.from(1)
 }
 
+// afterCreate returns the words of a CREATE statement from the kind of its object on.
+func afterCreate(code words) words { return code.skip("create", "or", "replace", "local", "temp", "temporary") }
+
+// drops returns the object that a DROP or a DEALLOCATE removes, if any.
 func drops(code words) object {
 	if code.at(0).Is("deallocate") {
 		return object{"prepare", strings.ToLower(code.skip("deallocate", "prepare").at(0).Value())}
