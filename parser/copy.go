@@ -38,6 +38,9 @@ func FindCopies(sql string) []Copy {
 			continue
 		}
 		c := &cursor{text: sql, tokens: tokens, at: i}
+		if c.accept("copy", "similar", "to") { // This compares a column named copy.
+			continue
+		}
 		if found := c.copyStatement(); c.err == nil {
 			copies = append(copies, found)
 		}

@@ -99,6 +99,13 @@ func hasWatchedWord(sql string) bool {
 }
 
 func refuseKeywords(k *keywords) error {
+	suspects := []string{"copy", "create"}
+	for _, f := range forbiddenStatements {
+		if k.spells(f.keywords...) {
+			suspects = append(suspects, f.keywords[0])
+		}
+	}
+	k.forgetNames(suspects)
 	for _, f := range forbiddenStatements {
 		if k.uses(f.keywords...) {
 			return refusal(k.places[f.keywords[0]][0], f.hint, "%s is not available", strings.ToUpper(strings.Join(f.keywords, " ")))

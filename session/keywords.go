@@ -30,27 +30,53 @@ func newKeywords(conn *engine.Conn, sql string) *keywords {
 	return k
 }
 
+// spells reports whether the statement holds all of these words, in any role.
+func (k *keywords) spells(words ...string) bool {
+	return !slices.ContainsFunc(words, func(word string) bool { return len(k.places[word]) == 0 })
+}
+
 // uses reports whether all of these words are keywords of the statement.
 func (k *keywords) uses(words ...string) bool {
-	return !slices.ContainsFunc(words, func(word string) bool { return len(k.places[word]) == 0 }) &&
-		!slices.ContainsFunc(words, func(word string) bool { return !k.isKeyword(word) })
+	return k.spells(words...) && !slices.ContainsFunc(words, func(word string) bool { return !k.isKeyword(word) })
+}
+
+// forgetNames asks about several words at once, and forgets them if none is a keyword.
+// A long INSERT whose strings hold many of them is then parsed once, not once for each.
+func (k *keywords) forgetNames(words []string) {
+	words = slices.DeleteFunc(words, func(word string) bool { return !k.spells(word) || k.countsUnasked(word) })
+	if len(words) > 0 && k.parsesMisspelt(words...) {
+		for _, word := range words {
+			delete(k.places, word)
+		}
+	}
 }
 
 func (k *keywords) isKeyword(word string) bool {
-	// A function's name still parses when it is misspelt. So can a statement's first
-	// word, since DuckDB takes an expression such as name 'text' for a statement.
-	if isFunction := strings.Contains(word, "_"); isFunction || strings.TrimLeft(k.sql[:k.places[word][0]], " ") == "" {
+	if k.countsUnasked(word) {
 		return true
 	}
-	misspelt := []byte(k.sql)
-	for _, at := range k.places[word] {
-		misspelt[at+len(word)-1] = 'q'
-	}
-	if k.conn.Parse(string(misspelt)) == nil {
+	if k.parsesMisspelt(word) {
 		return false
 	}
 	k.err = cmp.Or(k.err, k.parse())
 	return true
+}
+
+// countsUnasked reports whether the parser cannot judge a word. A function's name still parses when it is
+// misspelt. So can a statement's first word, since DuckDB takes an expression such as name 'text' for a statement.
+func (k *keywords) countsUnasked(word string) bool {
+	isFunction := strings.Contains(word, "_")
+	return isFunction || strings.TrimLeft(k.sql[:k.places[word][0]], " ") == ""
+}
+
+func (k *keywords) parsesMisspelt(words ...string) bool {
+	misspelt := []byte(k.sql)
+	for _, word := range words {
+		for _, at := range k.places[word] {
+			misspelt[at+len(word)-1] = 'q'
+		}
+	}
+	return k.conn.Parse(string(misspelt)) == nil
 }
 
 // wordsIn yields each run of lower-case ASCII letters and underscores, with its offset.
