@@ -23,8 +23,8 @@ type file struct {
 	blanks     atomic.Int64 // blank lines between the rows of a table of one column
 	repeated   sync.Once    // tells of a repeated header
 
-	search       sync.Once      // fills the next two
-	totals       map[int64]bool // the lines of the totals among the rows, and whether each is a category
+	search       sync.Once         // fills totals and searchErr
+	totals       map[int64]rowKind // by line
 	searchErr    error
 	toldOfTotals sync.Once
 }

@@ -82,15 +82,15 @@ func (e *ending) judge() error {
 		case at >= totals && at < misfits && e.file.in.Options.SkipsTotals() && !e.fillsFirstCellOnly(*r):
 			e.skipTotal(r)
 		case at >= closing:
-			r.Fault = fmt.Sprintf("a blank line parts it from the table, and it does not look like one of its rows; set footer = %d to skip it%s", footer, e.orKeep(*r))
+			r.Fault = fmt.Sprintf("a blank line parts it from the table, and it does not look like one of its rows; set footer = %d to skip it%s", footer, e.orKeep(*r, ""))
 		case at == totals:
-			r.Fault = fmt.Sprintf("it looks like a total, not data; set footer = %d to skip it%s", footer, e.orKeep(*r))
+			r.Fault = fmt.Sprintf("it looks like a total, not data; set footer = %d to skip it%s", footer, e.orKeep(*r, keepTotals))
 		case at >= misfits && int(r.Width) >= e.file.least && (!e.isProse(*r) || slices.ContainsFunc(e.cells(*r), e.hasSpaceBeforeQuote)):
 			// A row with too many fields is no note, and misfit says more.
 		case at >= misfits:
 			r.Fault = fmt.Sprintf("%s; if it is a closing note, set footer = %d", e.misfit(*r), footer)
 		default:
-			r.Fault = fmt.Sprintf("it comes after the table's total; set footer = %d to skip it%s", footer, e.orKeep(*r))
+			r.Fault = fmt.Sprintf("it comes after the table's total; set footer = %d to skip it%s", footer, e.orKeep(*r, keepTotals))
 		}
 	}
 	if len(notes) > 0 {
@@ -100,12 +100,18 @@ func (e *ending) judge() error {
 	return nil
 }
 
-// orKeep offers footer = 0 where that would make a row of a line.
-func (e *ending) orKeep(r Record) string {
-	if e.misfit(r) != "" || e.file.in.Options.Footer != nil {
+const keepTotals = "skip_totals = false"
+
+// orKeep offers the option that would make a row of a line: footer = 0, or under
+// a footer that the user needs, another one if there is any.
+func (e *ending) orKeep(r Record, option string) string {
+	if e.file.in.Options.Footer == nil {
+		option = "footer = 0"
+	}
+	if e.misfit(r) != "" || option == "" {
 		return ""
 	}
-	return ", or footer = 0 to keep it"
+	return ", or " + option + " to keep it"
 }
 
 func (e *ending) afterGap(at int) bool {

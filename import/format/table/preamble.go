@@ -58,7 +58,7 @@ func (h *head) reach(at int) int {
 }
 
 // isPlainRow reports whether a line fits under the header at top, which reaches so far, and
-// has no more values. That clears most lines without a look at what they hold.
+// has no more values. That rules out most lines without a look at what they hold.
 func (h *head) isPlainRow(at, top, reach int) bool {
 	const titleLines = 3 // that may stand directly above a table of one column
 	r := &h.rows[at]

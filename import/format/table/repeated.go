@@ -12,7 +12,7 @@ const byteOrderMark = "\ufeff"
 type repeatedHeader struct {
 	rows [][]string // in lower case, up to the last name
 
-	// lengths has, for each first byte of a name, a bit for its length. It clears most rows at a glance.
+	// lengths has, for each first byte of a name, a bit for its length. That rules out most rows at once.
 	lengths [256]uint32
 }
 

@@ -1,5 +1,7 @@
 package table
 
+import "fmt"
+
 // A row that is not the last is a total if it has a label, and a number to the right of
 // that which is the sum of a group of rows. A worker sees only its own block, so the
 // first that meets a label reads the file again, in order, to find the totals for all.
@@ -21,15 +23,12 @@ func (p *part) judgeSubtotals() error {
 		if f.search.Do(func() { f.totals, f.searchErr = findSubtotals(f.in) }); f.searchErr != nil {
 			return f.searchErr
 		}
-		switch isCategory, found := f.totals[f.in.TrueLine(r.Line)]; {
-		case !found:
+		switch kind := f.totals[f.in.TrueLine(r.Line)]; {
+		case kind == ordinaryRow:
 		case o.SkipsTotals():
 			p.skipTotal(r)
-		case isCategory:
-			f.toldOfTotals.Do(func() {
-				f.in.Notice(f.in.Path + ": some rows are the totals of others, so a sum would count them twice; " +
-					"set skip_totals = true to leave them out, or false to keep them with no notice")
-			})
+		case kind == categoryRow:
+			f.toldOfTotals.Do(func() { f.tellOfCategories(f.in.TrueLine(r.Line)) })
 		default:
 			r.Fault = "it looks like the total of other rows, not data; set skip_totals = true to skip such rows, or false to keep them"
 		}
@@ -37,8 +36,19 @@ func (p *part) judgeSubtotals() error {
 	return nil
 }
 
+// tellOfCategories names the file's first category, whichever line a worker has met one on.
+func (f *file) tellOfCategories(line int64) {
+	for other, kind := range f.totals {
+		if kind == categoryRow {
+			line = min(line, other)
+		}
+	}
+	f.in.Notice(fmt.Sprintf("%s: line %d looks like the total of other rows, and a sum would count it twice; "+
+		"set skip_totals = true to skip such rows, or false to keep them with no notice", f.in.Path, line))
+}
+
 // nextLabelled returns the first record, from one on, that may have a label before its last cell.
-// It sees every row, so it clears numbers by a byte at each end, and nearly all words by four.
+// It sees every row, so it rules out a number by the byte at each end, and nearly all words by four bytes.
 func (p *part) nextLabelled(from int, filter *labelFilter) int {
 	data, all, records := p.Data, p.Cells, p.Records[:p.end]
 	for i := from; i < len(records); i++ {

@@ -10,15 +10,25 @@ import (
 )
 
 const (
-	summedCells = 64 // Only this many columns are summed.
-	mostLabels  = 64 // A group starts at most this many labelled rows away.
+	summedCells = 64   // Only this many columns are summed.
+	mostLabels  = 64   // A group starts at most this many labelled rows away.
+	mostNames   = 1024 // Only this many unmatched labels are remembered.
 
 	// The search ends if it has found no total in this many rows, or labelled rows.
 	searchedRows, searchedLabels = 100_000, 32
 )
 
-// findSubtotals returns the lines of a file's totals, and whether each is a category.
-func findSubtotals(in format.Input) (map[int64]bool, error) {
+// rowKind is what the search has found a labelled row to be.
+type rowKind uint8
+
+const (
+	ordinaryRow rowKind = iota
+	totalRow
+	categoryRow // It has the sums of other rows, but is otherwise as full as they are.
+)
+
+// findSubtotals returns the rows of a file that are not ordinary, by their lines.
+func findSubtotals(in format.Input) (map[int64]rowKind, error) {
 	options := *in.Options
 	options.SkipTotals = new(false)
 	file, err := in.Reopen(&options)
@@ -31,7 +41,7 @@ func findSubtotals(in format.Input) (map[int64]bool, error) {
 		want.Columns = append(want.Columns, at)
 	}
 	// A first row with a label may be a row like any other, or show that totals lead their groups. Both are tried.
-	found := map[int64]bool{}
+	found := map[int64]rowKind{}
 	trailing, leading := newSubtotalSearch(len(want.Columns), found), newSubtotalSearch(len(want.Columns), found)
 	leading.leads = true
 	for chunk, err := range format.Chunks(file, want) {
@@ -66,10 +76,11 @@ type labelledRow struct {
 
 // subtotalSearch reads rows in order. It keeps their running sums, and what those were wherever a group may start.
 type subtotalSearch struct {
-	found          map[int64]bool
+	found          map[int64]rowKind
 	running        sums
-	cells          [][]byte // of the row at hand
-	filled         []bool   // which cells have a value in the last row that was summed
+	cells          [][]byte         // of the row at hand
+	optional       []bool           // which columns some ordinary row has left empty
+	unmatched      map[string]int64 // by label, the first line on which it was not the total of rows above
 	lastLine       int64
 	labelled       int // rows
 	startsLabelled bool
@@ -83,9 +94,9 @@ type subtotalSearch struct {
 	open  []labelledRow // those that may yet be the total of the rows below them
 }
 
-func newSubtotalSearch(columns int, found map[int64]bool) *subtotalSearch {
+func newSubtotalSearch(columns int, found map[int64]rowKind) *subtotalSearch {
 	return &subtotalSearch{
-		found: found, cells: make([][]byte, columns), filled: make([]bool, columns),
+		found: found, cells: make([][]byte, columns), optional: make([]bool, columns), unmatched: map[string]int64{},
 		running: make(sums, columns), afterGap: make(sums, columns), atName: make(sums, columns),
 	}
 }
@@ -101,13 +112,15 @@ func (s *subtotalSearch) add(line int64, columns []*cell.Cells, row int) {
 	}
 	isFirst, afterGap := s.lastLine == 0, line > s.lastLine+1
 	s.lastLine = line
-	if r, ok := s.readLabelled(line); ok {
+	r, isLabelled := s.readLabelled(line)
+	if isLabelled {
 		s.startsLabelled = s.startsLabelled || isFirst
 		if s.labelled++; s.judge(r) || s.leads {
 			return
 		}
 	}
-	if afterGap || !slices.ContainsFunc(s.cells[1:], func(text []byte) bool { return len(text) > 0 }) {
+	isHeading := !slices.ContainsFunc(s.cells[1:], func(text []byte) bool { return len(text) > 0 })
+	if afterGap || isHeading {
 		copy(s.afterGap, s.running)
 	}
 	if name := s.cells[0]; len(name) > 0 && !bytes.Equal(name, s.name) {
@@ -116,7 +129,7 @@ func (s *subtotalSearch) add(line int64, columns []*cell.Cells, row int) {
 	}
 	for at, text := range s.cells {
 		s.running[at].add(text)
-		s.filled[at] = len(text) > 0
+		s.optional[at] = s.optional[at] || len(text) == 0 && !isHeading && !isLabelled
 	}
 }
 
@@ -138,15 +151,25 @@ func (s *subtotalSearch) readLabelled(line int64) (r labelledRow, ok bool) {
 func (s *subtotalSearch) judge(r labelledRow) bool {
 	s.endGroupsBelow()
 	starts := append([]sums{make(sums, len(s.running)), s.afterGap, s.atName}, s.afterTotals...)
-	isTotal := slices.ContainsFunc(starts, func(start sums) bool { return s.confirm(r, start) })
-	if isTotal {
+	if slices.ContainsFunc(starts, func(start sums) bool { return s.confirm(r, start) }) {
 		s.afterTotals = append(s.afterTotals[max(0, len(s.afterTotals)-mostLabels):], r.above)
-	} else if s.leads {
+		return true
+	}
+	if label := string(r.cells[r.column]); r.label == partLabel && s.unmatched[label] == 0 && len(s.unmatched) < mostNames {
+		s.unmatched[label] = r.line
+	}
+	if s.leads {
 		if s.open = append(s.open, r); len(s.open) > mostLabels {
 			s.open = slices.Delete(s.open, 1, 2) // The first may be the total of the whole file.
 		}
 	}
-	return isTotal
+	return false
+}
+
+// isName reports whether a row's label has stood on an ordinary row before, as that of a shop called Total Wine would.
+func (s *subtotalSearch) isName(r labelledRow) bool {
+	first, seen := s.unmatched[string(r.cells[r.column])]
+	return seen && first < r.line && s.found[first] == ordinaryRow
 }
 
 // endGroupsBelow finds the rows in doubt that are the total of all the rows since.
@@ -164,16 +187,20 @@ func (s *subtotalSearch) confirm(r labelledRow, start sums) bool {
 			summed, terms = append(summed, at), max(terms, group.terms)
 		}
 	}
-	all, emptier := len(summed) == len(r.numbers), false
+	allSummed, lacksCell := len(summed) == len(r.numbers), false
 	for at, text := range r.cells {
-		emptier = emptier || len(text) == 0 && s.filled[at]
+		lacksCell = lacksCell || len(text) == 0 && !s.optional[at]
 	}
-	marked := emptier || r.label == certainLabel || len(s.name) > 0 && bytes.HasPrefix(r.cells[r.column], append(s.name, ' '))
-	isTotal := terms > 1 && (all || marked || r.label == wordLabel) || terms == 1 && all && (marked || r.label == wordLabel && len(s.found) > 0)
-	if isTotal {
-		s.found[r.line] = !marked && r.label == wordLabel && r.hasKey(summed)
+	marked := lacksCell || r.label == certainLabel || len(s.name) > 0 && bytes.HasPrefix(r.cells[r.column], append(s.name, ' '))
+	isTotal := terms > 1 && (allSummed || marked || r.label == wordLabel) ||
+		terms == 1 && allSummed && (marked || r.label == wordLabel && len(s.found) > 0)
+	if !isTotal || !lacksCell && s.isName(r) {
+		return false
 	}
-	return isTotal
+	if s.found[r.line] = totalRow; !marked && r.hasKey(summed) {
+		s.found[r.line] = categoryRow
+	}
+	return true
 }
 
 // hasKey reports whether a row says what it is about besides its label, as "Norway,Total,2020,5.4"
