@@ -8,7 +8,6 @@ package parquet
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -100,14 +99,6 @@ func (s *source) isLike(other *source) bool {
 	return s.mapper == other.mapper && (a == b || a.Root().Equals(b.Root())) && column.EqualFields(s.fields, other.fields)
 }
 
-// checkRows compares the rows of all row groups with those that the footer claims.
-func (s *source) checkRows(rows int64) error {
-	if rows != s.footer.rows {
-		return damaged(fmt.Errorf("it claims %d rows, and has %d", s.footer.rows, rows))
-	}
-	return nil
-}
-
 func damaged(err error) error {
 	return fmt.Errorf("it is damaged, cut short or not parquet: %w", err)
 }
@@ -131,7 +122,7 @@ func (s *source) Close() error {
 
 func (s *source) Next(spare format.Part) (format.Part, error) {
 	if s.next == len(s.footer.groups) {
-		return nil, cmp.Or(s.checkRows(s.rows), io.EOF)
+		return nil, io.EOF
 	}
 	g, ok := spare.(*group)
 	if !ok {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/schema"
@@ -20,7 +19,6 @@ var (
 // footer is what a file says of itself.
 type footer struct {
 	schema   *schema.Schema
-	rows     int64
 	groups   []groupInfo
 	metadata map[string]string
 }
@@ -75,7 +73,7 @@ func readAt(file io.ReaderAt, into []byte, offset int64) error {
 
 // parseFooter reads a FileMetaData, whose fields parquet.thrift numbers.
 func parseFooter(data []byte) (_ *footer, err error) {
-	f, c := &footer{rows: -1}, &cursor{rest: data}
+	f, c, claimed := &footer{}, &cursor{rest: data}, int64(-1)
 	var elements []byte
 	for field := range c.fields() {
 		switch field {
@@ -84,7 +82,7 @@ func parseFooter(data []byte) (_ *footer, err error) {
 			c.skip(field)
 			elements = elements[:len(elements)-len(c.rest)]
 		case thriftField{3, thriftInt64}:
-			f.rows = c.signed()
+			claimed = c.signed()
 		case thriftField{4, thriftList}:
 			f.groups = parseList(c, parseGroup)
 		case thriftField{5, thriftList}:
@@ -96,14 +94,20 @@ func parseFooter(data []byte) (_ *footer, err error) {
 			c.skip(field)
 		}
 	}
-	if c.err != nil || f.rows < 0 {
+	if c.err != nil || claimed < 0 {
 		return nil, cmp.Or(c.err, errors.New("it has no count of rows"))
 	}
 	if f.schema, err = parseSchema(elements); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(f.groups, func(g groupInfo) bool { return g.rows < 0 || len(g.chunks) != f.schema.NumColumns() }) {
-		return nil, errors.New("a row group has no count of rows, or other columns than the schema")
+	var rows int64
+	for _, g := range f.groups {
+		if rows += g.rows; g.rows < 0 || len(g.chunks) != f.schema.NumColumns() {
+			return nil, errors.New("a row group has no count of rows, or other columns than the schema")
+		}
+	}
+	if rows != claimed {
+		return nil, fmt.Errorf("it claims %d rows, and its row groups have %d", claimed, rows)
 	}
 	return f, nil
 }

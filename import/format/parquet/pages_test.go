@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -63,6 +64,7 @@ type handmade struct {
 	element  record // more fields of its SchemaElement; it is a required INT64 without them
 	codec    compress.Compression
 	rows     int64
+	surplus  int64 // rows that only the row group claims
 	pages    []byte
 	metadata []record
 }
@@ -74,7 +76,7 @@ func (h handmade) files() []string {
 	chunk := record{1: element[1], 2: []record{}, 3: []record{}, 4: int(h.codec), 5: h.rows, 6: size, 7: size, 9: int64(4)}
 	footer := record{
 		1: 1, 2: []record{{4: "root", 5: 1}, element}, 3: h.rows, 5: h.metadata,
-		4: []record{{1: []record{{2: int64(4), 3: chunk}}, 2: size, 3: h.rows}},
+		4: []record{{1: []record{{2: int64(4), 3: chunk}}, 2: size, 3: h.rows + h.surplus}},
 	}.bytes()
 	return []string{"PAR1" + string(h.pages) + string(binary.LittleEndian.AppendUint32(footer, uint32(len(footer)))) + "PAR1"}
 }
@@ -112,6 +114,8 @@ func TestPages(t *testing.T) {
 		{Name: "LZ4 as a bare block", Files: inLZ4(lz4(values)), Rows: two},
 		{Name: "LZ4 in Hadoop's frames", Files: inLZ4(sized(8, block(values[:8])), sized(8, block(values[8:]))), Rows: two},
 		{Name: "LZ4 in a frame of two blocks", Files: inLZ4(sized(16, block(values[:5]), block(values[5:]))), Rows: two},
+		{Name: "more children than elements", Files: handmade{element: record{5: math.MaxInt32}, rows: 2, pages: sound}.files(), Err: "fewer parts than it claims"},
+		{Name: "more rows than the footer's", Files: handmade{rows: 2, surplus: 1 << 60, pages: sound}.files(), Only: []string{}, Err: "it claims 2 rows"},
 		{Name: "LZO", Files: handmade{codec: compress.Codecs.Lzo, rows: 2, pages: sound}.files(), Err: "row 1: its codec LZO"},
 		{
 			Name:  "a v2 page with nothing to unpack",

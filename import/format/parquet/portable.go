@@ -81,8 +81,8 @@ func isWithin(bound []byte, physical pq.Type, least, most int64) bool {
 	return least <= value && value <= most
 }
 
-// Verify makes the checks that DuckDB does not: of the count of rows, and of the
-// pages of some portable columns. It passes over a chunk whose first page has no checksum.
+// Verify compares the pages of some portable columns with their checksums, which
+// DuckDB does not. It passes over a chunk whose first page has no checksum.
 func Verify(file format.File, positions []int) error {
 	const headerSize, readAhead = 512, 1 << 20
 	s := file.(*source)
@@ -104,14 +104,12 @@ func Verify(file format.File, positions []int) error {
 		}
 		return err
 	}
-	rows := int64(0)
 	for _, g := range s.footer.groups {
 		for _, position := range positions {
 			if err := errors.Join(s.in.Context.Err(), verify(s.nodes[position], g)); err != nil {
 				return err
 			}
 		}
-		rows += g.rows
 	}
-	return s.checkRows(rows)
+	return nil
 }

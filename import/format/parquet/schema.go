@@ -35,7 +35,12 @@ func parseSchema(elements []byte) (*schema.Schema, error) {
 	if err := stored.ReadField2(context.Background(), reader); err != nil {
 		return nil, err
 	}
+	children := 0
 	for _, element := range stored.Schema {
+		// The library allocates for a count of children before it looks for them.
+		if children += int(element.GetNumChildren()); children >= len(stored.Schema) {
+			return nil, errors.New("its schema has fewer parts than it claims")
+		}
 		if element.LogicalType != nil && element.LogicalType.CountSetFieldsLogicalType() == 0 {
 			element.LogicalType = nil // It is newer than the library. The format asks readers to fall back on the physical type.
 		}
