@@ -31,20 +31,21 @@ type subdirectory struct {
 }
 
 func (c *confined) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
-	if dir, base := path.Split(name); dir != "" && flag&unix.O_DIRECTORY == 0 {
-		// This may fail for a link that leaves the subdirectory, or because another goroutine has closed that.
+	if flag&unix.O_DIRECTORY != 0 {
+		c.remember(nil) // A listing has begun, and may find another directory in the place of the open one.
+	} else if dir, base := path.Split(name); dir != "" {
+		// The root has the last word, since a link may leave the subdirectory, or another goroutine close it.
 		if sub := c.enter(dir); sub != nil {
 			if file, err := sub.OpenFile(base, flag, perm); err == nil {
 				return file, nil
 			}
 		}
-	} else {
-		c.remember(nil) // A new listing must not be read through a directory that has been replaced since.
 	}
 	return orResolved(c.Root, name, func(name string) (*os.File, error) { return c.Root.OpenFile(name, flag, perm) })
 }
 
-// enter returns a subdirectory, or nil if it cannot be opened.
+// enter returns a subdirectory, or nil if it cannot be opened. The slash that ends
+// dir makes a FIFO in its place fail at once, instead of waiting for a writer.
 func (c *confined) enter(dir string) *subdirectory {
 	sub := c.recent.Load()
 	if sub == nil || sub.name != dir {

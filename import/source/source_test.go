@@ -173,6 +173,35 @@ func TestLinksStayInside(t *testing.T) {
 	}
 }
 
+func TestReplacedDirectory(t *testing.T) {
+	top := t.TempDir()
+	dir := filepath.Join(top, "in")
+	replace := func(with func(path string) error) {
+		must(t, os.Rename(filepath.Join(dir, "day"), filepath.Join(t.TempDir(), "gone")))
+		must(t, with(filepath.Join(dir, "day")))
+	}
+	write(t, dir, "day/a.csv", "old")
+	write(t, top, "next/a.csv", "new")
+	write(t, top, "secret/a.csv", "secret")
+	files := open(t, dir, "")
+	handle(t, files, list(t, files, "day/a.csv")[0])
+
+	replace(func(path string) error { return os.Rename(filepath.Join(top, "next"), path) })
+	found := list(t, files, "day/a.csv")[0]
+	if content, err := io.ReadAll(handle(t, files, found)); err != nil || string(content) != "new" {
+		t.Errorf("got %q, %v", content, err)
+	}
+
+	list(t, files, "day/a.csv")
+	replace(func(path string) error { return os.Symlink("../secret", path) })
+	_, err := files.Open(t.Context(), found)
+	wantError(t, err, "outside the source's location")
+
+	replace(func(path string) error { return unix.Mkfifo(path, 0o644) })
+	_, err = files.Open(t.Context(), found)
+	wantError(t, err, "not a directory")
+}
+
 func TestOnlyRegularFilesAreOpened(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir, "a.csv", "a")
