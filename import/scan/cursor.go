@@ -82,7 +82,7 @@ func (c *cursor) batchFrom(next func() (morsel, error)) (*Batch, error) {
 
 func (c *cursor) fill(p morsel) error {
 	b := &c.batch
-	b.Rows, b.File, b.Lines, b.RawOf, b.Problems = len(p.Lines), p.file, p.Lines, p.Raw, b.Problems[:0]
+	b.Rows, b.File, b.Lines, b.Raw, b.Problems = len(p.Lines), p.file, p.Lines, p.Raw, b.Problems[:0]
 	c.pass.rows[p.file].Add(int64(len(p.Lines) + len(p.Faults)))
 	if unknown := c.matchKeys(p); len(unknown) > 0 && c.scheduler.scan.Star && !c.scheduler.schema.complete {
 		return ErrGuess

@@ -16,12 +16,9 @@ type Batch struct {
 	Lines    []int64   // on which each row starts
 	Problems []Problem // by line
 
-	// RawOf returns a row as it stands in its source, without the line end.
-	RawOf func(row int) []byte
+	// Raw returns a row as it stands in its source, without the line end.
+	Raw func(row int) []byte
 }
-
-// Raw returns a row as it stands in its source, without the line end.
-func (b *Batch) Raw(row int) []byte { return b.RawOf(row) }
 
 // Strictly returns the batch's rows, or its first problem as an error. file is "" for a database's result.
 func (b *Batch) Strictly(file string) (column.Batch, error) {

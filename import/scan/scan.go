@@ -188,6 +188,9 @@ func (s *Scan) Columns() []column.Field {
 	return fields
 }
 
+// EveryColumn returns the projection of all the columns.
+func (s *Scan) EveryColumn() []int { return s.current().everyColumn() }
+
 // Layout returns what a later Request should have as Known.
 func (s *Scan) Layout() Layout {
 	l := Layout{Rules: s.Known.Rules}

@@ -137,12 +137,12 @@ func (c postgresColumn) decoder(at columnRef, measured []int64) decoder {
 		_, known := innermost(at.known)
 		depth, measured = max(int(measured[0]), known), measured[1:]
 	}
-	d, cast := c.element(at, measured)
+	d, arrayCast := c.element(at, measured)
 	switch {
 	case c.isRecord:
 		d = decoder{expr: "to_jsonb(" + at.ref + ")", wire: column.JSON.Type(), fromBinary: decodeJSONB}
 	case c.isArray:
-		d = decoder{expr: at.ref + strings.ReplaceAll(cast, " ", "[]"), wire: d.wire, fromBinary: arrayDecoder(d.fromBinary)}
+		d = decoder{expr: at.ref + arrayCast, wire: d.wire, fromBinary: arrayDecoder(d.fromBinary)}
 		for range max(depth, 1) {
 			d.wire = column.ListOf(d.wire)
 		}
@@ -151,8 +151,8 @@ func (c postgresColumn) decoder(at columnRef, measured []int64) decoder {
 	return d
 }
 
-// element returns how to read one value, and the casts that this takes, each ending in a space.
-func (c postgresColumn) element(at columnRef, measured []int64) (d decoder, cast string) {
+// element returns how to read one value, and the cast that an array of such values needs.
+func (c postgresColumn) element(at columnRef, measured []int64) (d decoder, arrayCast string) {
 	if c.isNumeric() {
 		t, fixed := c.numericType(at)
 		if !fixed {
@@ -160,9 +160,9 @@ func (c postgresColumn) element(at columnRef, measured []int64) (d decoder, cast
 			t = fitDecimal(int(measured[0]), int(measured[1]), known)
 		}
 		if t.Kind == column.Decimal {
-			return decoder{expr: at.ref + "::numeric", wire: t, fromBinary: decodeNumeric, literal: numberLiteral}, "::numeric "
+			return decoder{expr: at.ref + "::numeric", wire: t, fromBinary: decodeNumeric, literal: numberLiteral}, "::numeric[]"
 		}
-		return decoder{expr: at.ref + "::numeric::text", wire: t, fromBinary: decodeBytes}, "::numeric ::text "
+		return decoder{expr: at.ref + "::numeric::text", wire: t, fromBinary: decodeBytes}, "::numeric[]::text[]"
 	}
 	// As text, a date or an interval keeps the values that its own type would refuse.
 	s, ok := postgresScalar(c.oid)
@@ -171,7 +171,7 @@ func (c postgresColumn) element(at columnRef, measured []int64) (d decoder, cast
 	}
 	// Enums, ranges, addresses and the like arrive as psql shows them. A cast to text may differ from that.
 	expr := fmt.Sprintf("(CASE WHEN %[1]s IS NOT NULL THEN concat(%[1]s) END)", at.ref)
-	return decoder{expr: expr, wire: column.Varchar.Type(), fromBinary: decodeBytes, literal: postgresText}, "::text "
+	return decoder{expr: expr, wire: column.Varchar.Type(), fromBinary: decodeBytes, literal: postgresText}, "::text[]"
 }
 
 func postgresLiteral(kind column.Kind) func(string) (string, bool) {

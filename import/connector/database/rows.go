@@ -152,7 +152,7 @@ func (r *Rows) deliver(b *block) {
 		lines = append(lines, r.line)
 	}
 	raw := func(row int) []byte { return r.raw(rows, failedCells, row) }
-	r.batch = scan.Batch{Batch: rows, Lines: lines, RawOf: raw}
+	r.batch = scan.Batch{Batch: rows, Lines: lines, Raw: raw}
 	for _, f := range failedCells {
 		r.batch.Problems = append(r.batch.Problems, scan.Problem{
 			Rule: scan.CastMismatch, Row: f.Row, Line: lines[f.Row], Column: r.fields[f.column].Name,

@@ -69,7 +69,7 @@ func (q *query) openReaders(ctx context.Context, job pipeline.Job) (*readers, er
 	// Rows that are carried over may need wider types than today's files do.
 	wide := make([]scan.Layout, len(r.each))
 	for i, reader := range r.each {
-		if err := reader.Scan.InferTypes(ctx, everyColumn(reader.Scan)); err != nil {
+		if err := reader.Scan.InferTypes(ctx, reader.Scan.EveryColumn()); err != nil {
 			return nil, err
 		}
 		wide[i] = reader.Scan.Covering(r.known[i])
@@ -188,7 +188,7 @@ func (r *readers) learnFrom(ctx context.Context, failure error) error {
 	for _, reader := range r.each {
 		before, columns, improve := slices.Clone(reader.Scan.Columns()), reader.Used, reader.Scan.Revise
 		if r.inferred {
-			columns, improve = everyColumn(reader.Scan), reader.Scan.InferTypes
+			columns, improve = reader.Scan.EveryColumn(), reader.Scan.InferTypes
 		}
 		if err := improve(ctx, columns); err != nil {
 			return err
@@ -200,12 +200,4 @@ func (r *readers) learnFrom(ctx context.Context, failure error) error {
 		return &plan.Restart{Cause: plan.WrongGuess}
 	}
 	return failure
-}
-
-func everyColumn(s *scan.Scan) []int {
-	all := make([]int, len(s.Columns()))
-	for i := range all {
-		all[i] = i
-	}
-	return all
 }

@@ -2,7 +2,6 @@ package csv
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -62,16 +61,13 @@ func (s *source) peek(size int) (err error) {
 }
 
 // readTo extends data to that length, unless the stream ends first.
-func (s *source) readTo(data []byte, length int) ([]byte, error) {
-	data = slices.Grow(data, max(0, length-len(data))+2*cell.Pad)
-	for len(data) < length && !s.eof {
-		n, err := s.in.Read(data[len(data):length])
-		data, s.read = data[:len(data)+n], s.read+int64(n)
-		if s.eof = errors.Is(err, io.EOF); err != nil && !s.eof {
-			return data, err
-		}
+func (s *source) readTo(data []byte, length int) (_ []byte, err error) {
+	had := len(data)
+	if data = slices.Grow(data, max(0, length-had)+2*cell.Pad); !s.eof {
+		data, s.eof, err = format.ReadTo(s.in, data, length)
 	}
-	return data, nil
+	s.read += int64(len(data) - had)
+	return data, err
 }
 
 // Next implements table.Source.

@@ -1,4 +1,4 @@
-// Package xlsx reads one worksheet of an Excel workbook as a stream of rows.
+// Package xlsx reads the worksheets of an Excel workbook as a stream of rows.
 //
 // It decodes the workbook's XML itself, since the spreadsheet libraries hold
 // the whole file in memory and do not say which cells are numbers.
