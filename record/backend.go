@@ -70,5 +70,5 @@ func chooseBackend(o Options) (backend, error) {
 	if exists, _ := local.exists(); exists {
 		return nil, fmt.Errorf("the workspace already has its record in %s; leave out --record, or use a new workspace", local.path())
 	}
-	return &postgres{workspace: o.Workspace, url: o.URL, remembered: remembered != "", config: config}, nil
+	return &postgres{workspace: o.Workspace, url: o.URL, saveURL: remembered == "" && !o.DryRun, config: config}, nil
 }

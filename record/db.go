@@ -26,7 +26,8 @@ type Options struct {
 	Workspace string // the directory, as an absolute path
 	URL       string // of a PostgreSQL database; empty for the one that the workspace remembers, or else SQLite
 
-	// DryRun leaves a record of an older format as it is. The DB then works on a migrated copy, which Close removes.
+	// DryRun keeps the workspace from remembering URL, and leaves a record of an older
+	// format as it is. The DB then works on a migrated copy, which Close removes.
 	DryRun bool
 	// Migrate, if set, brings the caller's own tables to a format, in the transaction
 	// that does so for the record's. A new record passes through each format from 1.

@@ -73,6 +73,15 @@ func TestADryRunDoesNotMigrate(t *testing.T) {
 	})
 }
 
+func TestADryRunDoesNotTieAWorkspaceToItsRecord(t *testing.T) {
+	onEachBackend(t, func(t *testing.T, o Options) {
+		update(t, open(t, o), func(*Tx) error { return nil })
+		other := newWorkspace(t)
+		open(t, Options{Workspace: other.Workspace, URL: o.URL, DryRun: true})
+		equal(t, "the other workspace has a record", open(t, other).Exists(), false)
+	})
+}
+
 func TestVersionsShareThePagesThatDidNotChange(t *testing.T) {
 	onEachBackend(t, func(t *testing.T, o Options) {
 		update(t, open(t, o), func(tx *Tx) error {

@@ -32,7 +32,7 @@ const keepalives = "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 
 // postgres keeps the record in a PostgreSQL database.
 type postgres struct {
 	workspace, url string
-	remembered     bool
+	saveURL        bool // in urlFile, once the record exists
 	config         *pgx.ConnConfig
 	advisoryLocks
 }
@@ -94,7 +94,7 @@ func (p *postgres) open(ctx context.Context) (*sql.DB, error) {
 }
 
 func (p *postgres) remember() error {
-	if p.remembered {
+	if !p.saveURL {
 		return nil
 	}
 	if err := os.MkdirAll(p.workspace, 0o777); err != nil {
