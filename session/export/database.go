@@ -27,7 +27,7 @@ type Table struct {
 
 // Database replaces the file at path with a DuckDB database that holds the tables.
 func Database(ctx context.Context, conn *engine.Conn, tables []Table, path string) error {
-	return replaceFile(path, func(temporary string) error {
+	return ReplaceFile(path, func(temporary string) error {
 		script := fmt.Sprintf("ATTACH %s AS %s (TYPE duckdb, STORAGE_VERSION '%s');", column.QuoteText(temporary), attachedAs, storageVersion)
 		for _, t := range tables {
 			script += fmt.Sprintf("CREATE TABLE %s.main.%s AS FROM %s;", attachedAs, column.QuoteName(t.Name), t.From)

@@ -10,9 +10,9 @@ import (
 	"landfall/record/durable"
 )
 
-// replaceFile has write make a file at a temporary path, and then moves that to
+// ReplaceFile has write make a file at a temporary path, and then moves that to
 // path. So a reader finds the old file or the whole new one, whatever fails.
-func replaceFile(path string, write func(temporary string) error) error {
+func ReplaceFile(path string, write func(temporary string) error) error {
 	old, missing := os.Stat(path)
 	if missing == nil && !old.Mode().IsRegular() {
 		return fmt.Errorf("cannot replace %s: it is not a regular file", path)

@@ -44,7 +44,7 @@ func Worksheet(rows *engine.TextRows, sheet Sheet, path string) error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(path, func(temporary string) error {
+	return ReplaceFile(path, func(temporary string) error {
 		file, err := os.Create(temporary)
 		if err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"landfall/parser"
+	"landfall/session/export"
 	"landfall/session/output"
 )
 
@@ -29,20 +30,26 @@ func (sh *Shell) setOnce(_ context.Context, args []string) error {
 	return nil
 }
 
-// output gives write the printer for one result: the usual one, or that of the
-// file which .once named. The file is made only now, so a failed statement leaves it alone.
+// output gives write the printer for one result: the usual one, or that of the file which .once named.
+// That file is replaced only once the result is whole, since the statement may fail, or be reading it.
 func (sh *Shell) output(write func(output.Printer) error) error {
 	path := sh.once
 	if sh.once = ""; path == "" {
 		return write(sh.printer)
 	}
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
 	format := sh.printer.Format
 	if format == "table" {
 		format = cmp.Or(formatsByExtension[strings.ToLower(filepath.Ext(path))], format)
 	}
-	return cmp.Or(write(output.Printer{To: file, Format: format}), file.Close())
+	writeTo := func(path string) error {
+		file, err := os.Create(path)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(write(output.Printer{To: file, Format: format}), file.Close())
+	}
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() { // A link, a pipe or a device must stay what it is.
+		return writeTo(path)
+	}
+	return export.ReplaceFile(path, writeTo)
 }
