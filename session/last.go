@@ -76,10 +76,24 @@ func (k *Kept) register(db *engine.DB) (query string, release func()) {
 		reader.Fields = append(reader.Fields, column.Field{Name: text, Type: values.Type})
 		reader.Batch = column.Batch{Rows: values.Rows, Columns: append(reader.Batch.Columns, values.Array())}
 		if c.Class == engine.Document && k.spelling == engine.AsJSON && c.SQLType != "VARCHAR" {
-			text += "::JSON"
+			text += "::JSON::" + blobsAsText(c.SQLType)
 		}
 		items[i] = text + "::" + c.SQLType + " AS " + column.QuoteName(c.Name)
 	}
 	from, release := db.RegisterBatch(reader)
 	return "SELECT " + strings.Join(items, ", ") + " FROM " + from, release
+}
+
+// blobsAsText returns a type with VARCHAR for each BLOB. A cast from JSON
+// straight to BLOB would take an escape such as \xFF for four bytes.
+func blobsAsText(sqlType string) string {
+	var edits []parser.Replacement
+	code := words(parser.Code(sqlType))
+	for i, t := range code {
+		if isField := code.at(i + 1).IsName(); t.Is("blob") && !isField {
+			edits = append(edits, parser.Replacement{Span: parser.Span{Start: t.Start, End: t.End()}, Text: "VARCHAR"})
+		}
+	}
+	sqlType, _ = parser.Replace(sqlType, edits)
+	return sqlType
 }
