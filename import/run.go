@@ -201,9 +201,9 @@ func (t *task) land(ctx context.Context, txn *catalog.Transaction) error {
 // changes reports whether the task gives its table a new version.
 func (t *task) changes() bool { return t.result != nil && t.result.NewVersion }
 
-// stage adds the task's result to the transaction. With strict, the commit also
-// fails if another command changes one of its inputs first.
-func (t *task) stage(txn *catalog.Transaction, strict bool) {
+// stage adds the task's result to the transaction. With relyOnInputs, the commit
+// also fails if another command changes one of its inputs first.
+func (t *task) stage(txn *catalog.Transaction, relyOnInputs bool) {
 	t.outcome.Status = record.StatusOK
 	c := catalog.Change{From: t.stored, To: t.next, Import: &t.outcome.Import, Kept: t.job.Plan.Keep, Unchanged: t.result == nil}
 	if r := t.result; r != nil {
@@ -215,7 +215,7 @@ func (t *task) stage(txn *catalog.Transaction, strict bool) {
 		txn.RelyOnSource(t.source)
 	}
 	for _, in := range t.inputs {
-		if strict {
+		if relyOnInputs {
 			txn.RelyOnTable(in.table)
 		}
 	}

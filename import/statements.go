@@ -135,11 +135,11 @@ func (im *Importer) Restore(ctx context.Context, r *parser.Restore, at time.Time
 		for _, done := range restored {
 			s.outcomes = append(s.outcomes, Outcome{Import: done})
 		}
-		if err == nil && len(restored) == 0 {
-			s.notice("no table has changed since then")
-		}
 		if err != nil {
 			return err
+		}
+		if len(restored) == 0 {
+			s.notice("no table has changed since then")
 		}
 		return s.txn.View(ctx, func(v *catalog.View) (err error) {
 			for _, done := range restored {

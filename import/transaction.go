@@ -42,6 +42,7 @@ func (im *Importer) InTransaction() bool { return im.block != nil || im.SingleTr
 // Outside BEGIN and COMMIT, a statement is a transaction of its own.
 func (im *Importer) execute(ctx context.Context, work func(*statement) error) ([]Outcome, error) {
 	for tries := 1; ; tries++ {
+		// A statement that has the transaction to itself can discard it, and start over.
 		alone := im.txn == nil && !im.InTransaction() && !im.DryRun
 		if err := im.open(ctx); err != nil {
 			return nil, err

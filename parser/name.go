@@ -79,8 +79,11 @@ func distance(a, b []rune) int {
 }
 
 // Short returns a table's name for a message, without the dataset if that is main.
-func (t TableName) Short() string {
-	if strings.EqualFold(t.Dataset, "main") {
+func (t TableName) Short() string { return t.Within("main") }
+
+// Within returns a table's name as it is written while a dataset is in use.
+func (t TableName) Within(dataset string) string {
+	if strings.EqualFold(t.Dataset, dataset) {
 		t.Dataset = ""
 	}
 	return t.String()

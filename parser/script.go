@@ -14,7 +14,7 @@ const byteOrderMark = "\uFEFF"
 type Piece struct {
 	Text    string // from its first token, without its semicolon
 	Line    int    // on which Text starts
-	Command bool   // a line such as ".format csv"
+	Command bool   // a line such as ".mode csv"
 	cut     bool   // the script ended before its semicolon
 }
 

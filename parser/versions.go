@@ -82,7 +82,7 @@ func (c *cursor) changes(ref *VersionRef) {
 	if c.peek().IsName() {
 		ref.Table = c.tableName()
 	} else {
-		ref.Table = ParseTableName(c.quoted("a table's name in quotes"))
+		ref.Table = parseTableName(c.quoted("a table's name in quotes"))
 	}
 	for len(ref.Arguments) < 2 && c.accept(",") {
 		ref.Arguments = append(ref.Arguments, c.expression())
@@ -102,9 +102,9 @@ func (c *cursor) expression() string {
 	return c.span(first, c.at)
 }
 
-// ParseTableName reads name or dataset.name. Any other text, such as two words,
+// parseTableName reads name or dataset.name. Any other text, such as two words,
 // is taken whole as the table's name.
-func ParseTableName(text string) TableName {
+func parseTableName(text string) TableName {
 	c := &cursor{text: text, tokens: Code(text)}
 	if name := c.tableName(); c.err == nil && c.peek().Kind == EndToken {
 		return name

@@ -60,7 +60,7 @@ func classify(err error) *parser.Error {
 	return wrapped
 }
 
-// placed gives an error of the engine's the type whose offset can be moved and shown.
+// placed turns an error of the engine into a *parser.Error, whose offset can be moved and shown.
 func placed(err error) error {
 	if _, ok := errors.AsType[*engine.Error](err); ok {
 		return classify(err)
@@ -115,7 +115,7 @@ func (s *Session) suggestTable(ctx context.Context, name string) string {
 	offer := func(table parser.TableName) {
 		for _, spelling := range []string{table.Name, table.Dataset + "." + table.Name} {
 			if written[spelling] == "" || table.Dataset == s.dataset {
-				spellings, written[spelling] = append(spellings, spelling), s.short(table)
+				spellings, written[spelling] = append(spellings, spelling), table.Within(s.dataset)
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"strings"
 	"time"
 
 	importer "landfall/import"
@@ -18,7 +17,7 @@ const topRules = 3
 func (s *Session) reportOutcomes(outcomes []importer.Outcome) {
 	s.result.Outcomes = append(s.result.Outcomes, outcomes...)
 	for _, o := range outcomes {
-		name, held := s.short(parser.TableName{Dataset: o.Dataset, Name: o.Table}), plural.Count(o.TableRows, "row")
+		name, held := parser.TableName{Dataset: o.Dataset, Name: o.Table}.Within(s.dataset), plural.Count(o.TableRows, "row")
 		switch {
 		case o.AlreadyDeclared:
 			s.say("%s: already declared", name)
@@ -54,17 +53,10 @@ func (s *Session) reportBroken(o importer.Outcome) {
 		column.QuoteText(o.Dataset), column.QuoteText(o.Table))
 }
 
-// short returns a table's name as the user would write it now.
-func (s *Session) short(table parser.TableName) string {
-	if strings.EqualFold(table.Dataset, s.dataset) {
-		table.Dataset = ""
-	}
-	return table.String()
-}
-
-// netChange spells the net counts that are known. It leaves them out where a table without a merge only repeats its other counts.
+// netChange spells the net counts that are known. Unless rows were matched by key, it leaves out counts that only repeat the others.
 func netChange(o importer.Outcome) string {
-	if o.InsertedRows == nil || *o.InsertedRows == o.LandedRows && *o.DeletedRows == o.RemovedRows && o.Mode != "merge" && o.Mode != "increment" {
+	byKey := o.Mode == string(plan.Merge) || o.Mode == string(plan.Increment)
+	if o.InsertedRows == nil || !byKey && *o.InsertedRows == o.LandedRows && *o.DeletedRows == o.RemovedRows {
 		return ""
 	}
 	updated := ""

@@ -47,7 +47,7 @@ func (s *Session) query(ctx context.Context, sql string, use consumer) error {
 	if err := s.checkWords(ctx, code); err != nil {
 		return err
 	}
-	// DuckDB's statement then starts with the same word, even if it read comments in another way.
+	// Leading comments become blanks, so that DuckDB and the guard agree on which word comes first.
 	if start := code.at(0).Start; start > 0 {
 		sql = strings.Repeat(" ", start) + sql[start:]
 	}

@@ -8,10 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	importer "landfall/import"
 	"landfall/import/catalog"
 	"landfall/import/plural"
+	"landfall/import/views"
 	"landfall/lake/column"
 	"landfall/parser"
 	"landfall/session/output"
@@ -146,7 +148,7 @@ func (s *Session) importTables(ctx context.Context, statement *parser.Import) er
 	return nil
 }
 
-// listed spells a table's name in a result. Under ALL, a table of another dataset has that too.
+// listed spells a table's name in a result. Under ALL, a table outside the dataset in use has its dataset too.
 func (s *Session) listed(table parser.TableName, all bool) string {
 	if all && !strings.EqualFold(table.Dataset, s.dataset) {
 		return table.Dataset + "." + table.Name
@@ -160,7 +162,7 @@ func (s *Session) verify(ctx context.Context, statement *parser.Verify) error {
 	rows := newListing("table_name VARCHAR, missing_rows BIGINT, extra_rows BIGINT")
 	for _, v := range verdicts {
 		rows.add(s.listed(v.Table, statement.All), fmt.Sprint(v.Missing), fmt.Sprint(v.Extra))
-		if name := s.short(v.Table); v.Missing+v.Extra > 0 {
+		if name := v.Table.Within(s.dataset); v.Missing+v.Extra > 0 {
 			err = errors.Join(err, parser.Errorf(parser.CheckFailed, "%s differs from its source: %s missing, %s extra", name, plural.Count(v.Missing, "row"), plural.Number(v.Extra)).
 				WithHint("IMPORT "+name+" now reads the whole source, and mends it"))
 		}
@@ -169,6 +171,34 @@ func (s *Session) verify(ctx context.Context, statement *parser.Verify) error {
 		s.result.rows = rows
 	}
 	return err
+}
+
+func (s *Session) restore(ctx context.Context, r *parser.Restore) (err error) {
+	var at time.Time
+	if r.Timestamp != "" {
+		if err := s.startEngine(); err != nil {
+			return err
+		}
+		if at, err = views.Time(ctx, s.conn, column.QuoteText(r.Timestamp)); err != nil {
+			return withoutPlace(placed(err))
+		}
+	}
+	r.Table = s.qualify(r.Table)
+	return s.report(s.importer.Restore(ctx, r, at, s.used))
+}
+
+// rename renames a landed table or one of its columns, or leaves a TEMP table to the engine.
+func (s *Session) rename(ctx context.Context, text string, table *parser.TableName, landed func() ([]importer.Outcome, error)) error {
+	if temporary, err := s.isTempTable(ctx, *table); err != nil {
+		return err
+	} else if temporary {
+		return s.query(ctx, text, s.fetch)
+	}
+	if strings.EqualFold(table.Dataset, recordSchema) {
+		return readOnly(-1, *table)
+	}
+	*table = s.qualify(*table)
+	return s.report(landed())
 }
 
 func (s *Session) drop(ctx context.Context, drop *parser.Drop) error {

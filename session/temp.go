@@ -81,7 +81,9 @@ func defines(code words) (object, words) {
 }
 
 // afterCreate returns the words of a CREATE statement from the kind of its object on.
-func afterCreate(code words) words { return code.skip("create", "or", "replace", "local", "temp", "temporary") }
+func afterCreate(code words) words {
+	return code.skip("create", "or", "replace", "local", "temp", "temporary")
+}
 
 // drops returns the object that a DROP or a DEALLOCATE removes, if any.
 func drops(code words) object {

@@ -1,16 +1,10 @@
 package session
 
 import (
-	"cmp"
 	"context"
-	"strings"
-	"time"
 
 	importer "landfall/import"
 	"landfall/import/plural"
-	"landfall/import/views"
-	"landfall/lake/column"
-	"landfall/parser"
 )
 
 // InTransaction reports whether statements are waiting for a COMMIT.
@@ -47,7 +41,7 @@ func (s *Session) EndEarly(ctx context.Context) (*Result, error) {
 func (s *Session) reportDryRun(ctx context.Context) error {
 	effects, err := s.importer.Effects(ctx)
 	for _, e := range effects {
-		s.say("dry run: %s would gain %s and lose %s", s.short(e.Table), plural.Count(e.Gained, "row"), plural.Number(e.Lost))
+		s.say("dry run: %s would gain %s and lose %s", e.Table.Within(s.dataset), plural.Count(e.Gained, "row"), plural.Number(e.Lost))
 	}
 	s.say("dry run: nothing was committed")
 	return err
@@ -67,35 +61,6 @@ func (s *Session) LandPending(ctx context.Context) (*Result, error) {
 	return result, failure(ctx, s.landPending(ctx))
 }
 
-// landPending lands the declarations that an open transaction has put off, before a statement that reads tables.
 func (s *Session) landPending(ctx context.Context) error {
 	return s.report(s.importer.LandPending(ctx))
-}
-
-func (s *Session) restore(ctx context.Context, r *parser.Restore) (err error) {
-	var at time.Time
-	if r.Timestamp != "" {
-		if err := s.startEngine(); err != nil {
-			return err
-		}
-		if at, err = views.Time(ctx, s.conn, column.QuoteText(r.Timestamp)); err != nil {
-			return withoutPlace(placed(err))
-		}
-	}
-	r.Table = s.qualify(r.Table)
-	return s.report(s.importer.Restore(ctx, r, at, s.used))
-}
-
-// rename renames a landed table or one of its columns, or leaves a TEMP table to the engine.
-func (s *Session) rename(ctx context.Context, text string, table *parser.TableName, landed func() ([]importer.Outcome, error)) error {
-	if temporary, err := s.isTempTable(ctx, *table); err != nil {
-		return err
-	} else if temporary {
-		return s.query(ctx, text, s.fetch)
-	}
-	if strings.EqualFold(table.Dataset, recordSchema) {
-		return readOnly(-1, *table)
-	}
-	table.Dataset = cmp.Or(table.Dataset, s.dataset)
-	return s.report(landed())
 }

@@ -1,8 +1,6 @@
 package session
 
-import (
-	"landfall/parser"
-)
+import "landfall/parser"
 
 // words is a statement's tokens, without comments. It can be read past its end.
 type words []parser.Token

@@ -96,7 +96,8 @@ func (c *commit) checkReads() error {
 		if err != nil {
 			return err
 		}
-		if c.overtaken[s.ID] = now == nil || now.Revision != s.committed.Revision; c.overtaken[s.ID] && (s.rewritten || s.dropped) {
+		c.overtaken[s.ID] = now == nil || now.Revision != s.committed.Revision
+		if c.overtaken[s.ID] && (s.rewritten || s.dropped) {
 			return fmt.Errorf("%s: %w", NameOf(s.committed).Short(), record.ErrConflict)
 		}
 	}

@@ -42,7 +42,8 @@ func (t *Transaction) dropTable(v *View, name parser.TableName) error {
 		dropped.committed = earlier.committed
 	}
 	t.staged.tables[table.ID] = dropped
-	for i, d := range t.staged.pending { // A reader cannot go back to its stored recipe as if nothing had happened.
+	// A recipe that read the table must land again, even if it is declared once more as it was.
+	for i, d := range t.staged.pending {
 		if reader, err := v.Lookup(d.Recipe.Table); err != nil {
 			return err
 		} else if reader != nil && reads(reader, table.ID) {

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"landfall/import/analyze"
+	"landfall/import/catalog"
+	"landfall/import/plural"
 	"landfall/import/recipe"
 	"landfall/import/views"
 	"landfall/lake/column"
@@ -102,14 +104,12 @@ type Failure struct {
 }
 
 func (f *Failure) Error() string {
-	name := parser.TableName{Dataset: f.Check.Dataset, Name: f.Check.Name}.Short()
+	name := catalog.CheckName(&f.Check).Short()
 	if f.Err != nil {
 		return fmt.Sprintf("the check %s cannot run: %v", name, f.Err)
 	}
-	rows := fmt.Sprint(f.Check.FailedRows, " rows")
-	if f.Check.FailedRows == 1 {
-		rows = "1 row"
-	} else if f.Check.FailedRows > int64(len(f.FirstRows)) {
+	rows := plural.Count(f.Check.FailedRows, "row")
+	if f.Check.FailedRows > int64(len(f.FirstRows)) {
 		rows += fmt.Sprint("; the first ", len(f.FirstRows))
 	}
 	return fmt.Sprintf("the check %s found %s: %s", name, rows, strings.Join(f.FirstRows, ", "))

@@ -45,60 +45,60 @@ func (n *Namespace) Doubt() {
 }
 
 // become creates and drops schemas and views until the engine has just what is wanted.
-// Each is marked as doubtful while it changes, so an interrupt cannot make v wrong.
-func (v *objects) become(ctx context.Context, conn *engine.Conn, wanted objects) error {
-	if err := v.dropUnwanted(ctx, conn, wanted); err != nil {
+// Each is marked as doubtful while it changes, so an interrupt cannot make o wrong.
+func (o *objects) become(ctx context.Context, conn *engine.Conn, wanted objects) error {
+	if err := o.dropUnwanted(ctx, conn, wanted); err != nil {
 		return err
 	}
 	for name := range wanted.schemas {
-		if !v.schemas[name] {
+		if !o.schemas[name] {
 			err := conn.Exec(ctx, "CREATE SCHEMA IF NOT EXISTS "+schemaSQL(name))
-			if v.schemas[name] = err == nil; err != nil {
+			if o.schemas[name] = err == nil; err != nil {
 				return err
 			}
 		}
 	}
-	if v.inUse != wanted.inUse {
-		v.inUse = ""
+	if o.inUse != wanted.inUse {
+		o.inUse = ""
 		if err := conn.Exec(ctx, "USE "+schemaSQL(wanted.inUse)); err != nil {
 			return err
 		}
-		v.inUse = wanted.inUse
+		o.inUse = wanted.inUse
 	}
 	for name, query := range wanted.queries {
-		if v.queries[name] == query {
+		if o.queries[name] == query {
 			continue
 		}
-		v.queries[name] = ""
+		o.queries[name] = ""
 		// The statement binds the view, so binding it here would read each footer twice.
 		if err := conn.Exec(ctx, "CREATE VIEW "+SQLName(name)+" WITH (defer_binding) AS "+query); err != nil {
 			return err
 		}
-		v.queries[name] = query
+		o.queries[name] = query
 	}
 	return nil
 }
 
-func (v *objects) dropUnwanted(ctx context.Context, conn *engine.Conn, wanted objects) error {
-	for name, query := range v.queries {
+func (o *objects) dropUnwanted(ctx context.Context, conn *engine.Conn, wanted objects) error {
+	for name, query := range o.queries {
 		if query != "" && query == wanted.queries[name] {
 			continue
 		}
-		v.queries[name] = ""
+		o.queries[name] = ""
 		if err := conn.Exec(ctx, "DROP VIEW IF EXISTS "+SQLName(name)); err != nil {
 			return err
 		}
-		delete(v.queries, name)
+		delete(o.queries, name)
 	}
-	for name := range v.schemas {
+	for name := range o.schemas {
 		if wanted.schemas[name] {
 			continue
 		}
-		v.schemas[name] = false
+		o.schemas[name] = false
 		if err := conn.Exec(ctx, "DROP SCHEMA IF EXISTS "+schemaSQL(name)); err != nil {
 			return err
 		}
-		delete(v.schemas, name)
+		delete(o.schemas, name)
 	}
 	return nil
 }

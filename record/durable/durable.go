@@ -15,7 +15,7 @@ func Rename(finished, path string) error {
 		return err
 	}
 	dir := filepath.Dir(path)
-	_ = Sync(filepath.Dir(dir)) // which we may have no right to read
+	_ = Sync(filepath.Dir(dir)) // It may be unreadable to this user.
 	return Sync(dir)
 }
 

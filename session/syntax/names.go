@@ -40,7 +40,7 @@ func (p place) tableStarts() []string { return append(p.Tables(), p.qualifiers()
 func (p place) fullNames() (names []string) {
 	for _, t := range p.Catalog.Tables {
 		if t.Dataset != "record" {
-			names = append(names, p.short(t.Dataset, t.Name))
+			names = append(names, parser.TableName{Dataset: t.Dataset, Name: t.Name}.Within(p.Dataset))
 		}
 	}
 	return names
@@ -48,16 +48,9 @@ func (p place) fullNames() (names []string) {
 
 func (p place) checks() (names []string) {
 	for _, c := range p.Catalog.Checks {
-		names = append(names, p.short(c.Dataset, c.Name))
+		names = append(names, parser.TableName{Dataset: c.Dataset, Name: c.Name}.Within(p.Dataset))
 	}
 	return names
-}
-
-func (p place) short(dataset, name string) string {
-	if strings.EqualFold(dataset, p.Dataset) {
-		dataset = ""
-	}
-	return parser.TableName{Dataset: dataset, Name: name}.String()
 }
 
 // Tables returns the names of the tables in the dataset in use.
