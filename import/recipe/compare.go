@@ -52,7 +52,8 @@ func (r *Recipe) RenameColumns(renames []parser.RenameColumn) {
 	}
 }
 
-func sameName(a, b string) bool { return parser.Fold(a) == parser.Fold(b) }
+// sameName compares names as column.Index does.
+func sameName(a, b string) bool { return strings.EqualFold(a, b) }
 
 func hasName(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(other string) bool { return sameName(other, name) })

@@ -52,12 +52,10 @@ func (r *Recipe) checkClock(columns []column.Field) error {
 	if r.ValidFrom == "" {
 		return nil
 	}
-	switch t := columns[column.Index(columns, r.ValidFrom)].Type; t.Kind {
-	case column.Date, column.Timestamp, column.TimestampTZ, column.TimestampNS:
-		return nil
-	default:
+	if t := columns[column.Index(columns, r.ValidFrom)].Type; !t.Kind.HasDate() {
 		return fmt.Errorf("valid_from needs a DATE or a timestamp, and %s is %s; give it such a type in the list of rules, or convert it in the query", r.ValidFrom, t)
 	}
+	return nil
 }
 
 // IdentityColumns returns the columns that tell the table's rows apart, none of which may be NULL: the key, and any valid_from.

@@ -138,7 +138,7 @@ func (r *Recipe) Columns(result []column.Field) ([]column.Field, error) {
 	names := make([]string, len(result))
 	seen := make(map[string]bool, len(result))
 	for i, f := range result {
-		folded := strings.ToLower(f.Name)
+		folded := parser.Fold(f.Name)
 		if seen[folded] {
 			return nil, fmt.Errorf("the query has two columns named %s; rename one with AS", f.Name)
 		}
@@ -151,7 +151,7 @@ func (r *Recipe) Columns(result []column.Field) ([]column.Field, error) {
 		seen[folded], names[i], columns[i] = true, f.Name, column.Field{Name: f.Name, Type: f.Type}
 	}
 	for _, use := range r.namedColumns() {
-		if !seen[strings.ToLower(use.name)] {
+		if column.Index(columns, use.name) < 0 {
 			return nil, fmt.Errorf("%s names the column %s, which the query does not return%s", use.by, use.name, Suggest(use.name, names))
 		}
 	}
