@@ -39,10 +39,13 @@ func (db *DB) TableSQL(t Table, x Extras) (query string, release func()) {
 	if len(t.Files) == 0 {
 		return emptyTableSQL(t.Columns, x), func() {}
 	}
+	needsPlaces := func(f File) bool { return !f.Named || f.Deleted != nil || x != (Extras{}) }
+	// DuckDB cannot spill a sort once one of the scans below it has ended, so under a memory limit there is only one.
+	oneScan := db.limited && slices.ContainsFunc(t.Files, needsPlaces)
 	var plain, others []File
 	var tracked []*tableFile // beside others
 	for _, f := range t.Files {
-		if f.Named && f.Deleted == nil && x == (Extras{}) {
+		if !oneScan && !needsPlaces(f) {
 			plain = append(plain, f)
 		} else {
 			others, tracked = append(others, f), append(tracked, &tableFile{File: f})
