@@ -2,11 +2,13 @@ package session
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"landfall/lake/column"
+	"landfall/lake/engine"
 	"landfall/parser"
 )
 
@@ -17,8 +19,9 @@ import (
 const copyUsage = "write COPY (query) TO 'file'"
 
 // rewriteCopies returns the replacements that turn the paths of sql's COPY statements
-// into checked constants. For a COPY to a workbook, it also returns what writes that.
-func (s *Session) rewriteCopies(ctx context.Context, sql string, copies []parser.Copy) (edits []parser.Replacement, writer consumer, err error) {
+// into checked constants. It also returns the consumer to run the statement with in place of use.
+func (s *Session) rewriteCopies(ctx context.Context, sql string, copies []parser.Copy, use consumer) (edits []parser.Replacement, _ consumer, err error) {
+	var paths []string
 	for _, c := range copies {
 		if c.From {
 			continue // only a TEMP table can take the rows
@@ -38,8 +41,10 @@ func (s *Session) rewriteCopies(ctx context.Context, sql string, copies []parser
 			if len(copies) > 1 {
 				return nil, nil, refusal(c.Start, copyUsage, "a COPY to a workbook must be the only one in its statement")
 			}
-			return s.copyToWorksheet(ctx, sql, c, path)
+			edits, use, err = s.copyToWorksheet(ctx, sql, c, path)
+			return edits, retrying(use), err
 		}
+		paths = append(paths, path)
 		edits = append(edits, parser.Replacement{Span: c.Target, Text: " " + column.QuoteText(path)})
 		for _, option := range c.Options {
 			text, err := s.rewriteOption(ctx, sql, c, option, path, format)
@@ -51,7 +56,21 @@ func (s *Session) rewriteCopies(ctx context.Context, sql string, copies []parser
 			}
 		}
 	}
-	return edits, nil, nil
+	return edits, retrying(use, paths...), nil
+}
+
+// retrying returns a consumer that runs a statement again if it runs out of memory, unless it writes
+// to one of the paths and that is a stream or a directory, where rows could then arrive twice.
+func retrying(use consumer, paths ...string) consumer {
+	harmless := func() bool {
+		return !slices.ContainsFunc(paths, func(path string) bool {
+			info, err := os.Lstat(path)
+			return err == nil && !info.Mode().IsRegular()
+		})
+	}
+	return func(ctx context.Context, conn *engine.Conn, sql string) error {
+		return conn.RetryingIf(harmless, func() error { return use(ctx, conn, sql) })
+	}
 }
 
 // copyFormat returns the format that a COPY names, or else the extension of its path, without a dot.

@@ -116,7 +116,7 @@ func (s *Session) exportDataset(ctx context.Context, statement *parser.ExportDat
 	if err != nil {
 		return err
 	}
-	if err := export.Database(ctx, s.conn, tables, resolve(path, maxLinks)); err != nil {
+	if err := s.conn.Retrying(func() error { return export.Database(ctx, s.conn, tables, resolve(path, maxLinks)) }); err != nil {
 		return withoutPlace(err)
 	}
 	s.say("%s: exported %s to %s", parser.Quote(dataset), plural.Count(len(tables), "table"), statement.Path)

@@ -21,8 +21,7 @@ func (s *Session) startEngine() error {
 	if s.db != nil {
 		return nil
 	}
-	budget := s.importer.Budget()
-	db, err := engine.Open(engine.Config{Memory: budget.Memory, Threads: budget.Threads, TempDir: budget.TempDir()})
+	db, err := engine.Open(s.importer.Budget().Config())
 	if err != nil {
 		return err
 	}
@@ -101,12 +100,9 @@ func (s *Session) run(ctx context.Context, sql string, versions []parser.Replace
 	if err := s.guard(sql, copies); err != nil {
 		return moved(err, unversioned)
 	}
-	edits, writer, err := s.rewriteCopies(ctx, sql, copies)
+	edits, use, err := s.rewriteCopies(ctx, sql, copies, use)
 	if err != nil {
 		return moved(err, unversioned)
-	}
-	if writer != nil {
-		use = writer
 	}
 	sql, uncopied := parser.Replace(sql, edits)
 	unedited := func(offset int) int { return unversioned(uncopied(offset)) }
@@ -138,5 +134,5 @@ func (s *Session) probe(ctx context.Context, probe *parser.Probe, use consumer) 
 	}
 	s.result.onClose(bound.Close)
 	s.result.explain = func(err error) error { return moved(moved(placed(err), bound.Original), inStatement) }
-	return s.result.explain(bound.Run(ctx, func(sql string) error { return use(ctx, bound.Conn, sql) }))
+	return s.result.explain(bound.Run(ctx, func(sql string) error { return retrying(use)(ctx, bound.Conn, sql) }))
 }

@@ -50,7 +50,7 @@ func RunDue(ctx context.Context, txn *catalog.Transaction, budget engine.Budget,
 		for _, c := range due {
 			f := &Failure{Check: c}
 			f.Check.FailedRows, f.Check.CheckedAt = 0, time.Now()
-			if f.Err = r.run(ctx, f); ctx.Err() != nil {
+			if f.Err = conn.Retrying(func() error { return r.run(ctx, f) }); ctx.Err() != nil {
 				return ctx.Err()
 			}
 			if f.Check.Status = record.StatusOK; f.Err != nil || f.Check.FailedRows > 0 {

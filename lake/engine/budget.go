@@ -2,11 +2,8 @@ package engine
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"runtime"
-	"time"
 
 	"landfall/parser"
 )
@@ -14,10 +11,12 @@ import (
 const (
 	// workerMemory is what one thread's readers and encoders need. They cannot spill.
 	workerMemory = 48 << 20
-	// engineOverhead is what DuckDB takes beyond the limit that it is given.
-	engineOverhead = 40 << 20
+	// engineOverhead is what DuckDB's code and allocator take beyond the limit that it is given.
+	engineOverhead = 60 << 20
 	// leastShare is the least memory with which one piece of work may run beside another.
 	leastShare = 128 << 20
+
+	memorySetting = "memory_limit"
 )
 
 // Budget is the memory, threads and scratch space that some work may use. A
@@ -26,8 +25,6 @@ type Budget struct {
 	Memory  int64         // bytes; 0 for no limit
 	Threads int           // at least 1
 	TempDir func() string // the directory for spilled work
-
-	stretched bool // DuckDB could not work in its part of the memory, so it may take the whole.
 }
 
 // NewBudget returns a budget in which 0 threads means one for each core. Past
@@ -51,51 +48,48 @@ func (b Budget) Share(threads int) Budget {
 	return Budget{Memory: b.Memory / int64(b.Threads) * int64(threads), Threads: threads, TempDir: b.TempDir}
 }
 
-// engineMemory is what remains for DuckDB beside the readers and encoders.
-func (b Budget) engineMemory() int64 {
-	if b.stretched {
-		return b.Memory
-	}
-	return max(b.Memory-int64(b.Threads)*workerMemory-engineOverhead, b.Memory/5*2)
+// Config returns the settings of an engine that leaves room in the budget for the readers and encoders.
+func (b Budget) Config() Config {
+	part := max(b.Memory-int64(b.Threads)*workerMemory-engineOverhead, b.Memory/3)
+	return Config{Memory: part, MostMemory: b.Memory, Threads: b.Threads, TempDir: b.TempDir()}
 }
 
 // DuckDB cannot spill the rows that it is working on, and wide or long ones may not fit in
 // its part of a budget. Such work runs again with the whole budget as DuckDB's limit, since
 // a process that takes too much for a while is better than one that fails.
 
-// Stretch reports whether work that failed with err is worth running again. If so, the
-// engines that were in use are returned, and the next ones may take the whole budget.
-func (e *Engines) Stretch(err error) bool {
-	if e.budget.Memory == 0 || e.budget.stretched || parser.CodeOf(err) != parser.OutOfMemory {
+// stretch reports whether work that failed with err is worth running again. If so,
+// it has raised the database's limit to Config.MostMemory, where that stays.
+func (db *DB) stretch(err error) bool {
+	if db.mostMemory == 0 || parser.CodeOf(err) != parser.OutOfMemory {
 		return false
 	}
-	e.borrowed = time.Time{} // They are too full to be kept for reuse.
-	e.Return()
-	e.budget.stretched = true
-	return true
+	db.stretched.Store(true)
+	return db.set(memorySetting, fmt.Sprintf("'%dB'", db.mostMemory)) == nil
 }
 
-// Connect starts an engine that is not confined, and connects to it. If a statement runs out of
-// memory before its first row, it is run again, and from then on the engine may take the whole budget.
-func (b Budget) Connect() (*DB, *Conn, error) {
-	db, err := Open(Config{Memory: b.engineMemory(), Threads: b.Threads, TempDir: b.TempDir()})
-	if err != nil {
-		return nil, nil, err
-	}
-	conn, err := db.Connect()
-	if err != nil {
-		return nil, nil, errors.Join(err, db.Close())
-	}
-	conn.wholeBudget = b.Memory
-	return db, conn, nil
+// Retrying calls work, and calls it once more under a higher limit if it runs out of memory.
+func (c *Conn) Retrying(work func() error) error {
+	return c.RetryingIf(func() bool { return true }, work)
 }
 
-// stretch reports whether a statement that failed with err is worth running again, under a limit that it has raised.
-func (c *Conn) stretch(ctx context.Context, err error) bool {
-	whole := c.wholeBudget
-	if whole == 0 || parser.CodeOf(err) != parser.OutOfMemory {
-		return false
+// RetryingIf is Retrying for work that may be repeated only if harmless says so once it has failed.
+func (c *Conn) RetryingIf(harmless func() bool, work func() error) error {
+	if err := work(); err == nil || !harmless() || !c.db.stretch(err) {
+		return err
 	}
-	c.wholeBudget = 0
-	return c.Exec(ctx, fmt.Sprintf("SET memory_limit = '%dB'", whole)) == nil
+	return work()
+}
+
+// Stretch reports whether work that failed with err is worth running again, because
+// it has now raised the limit of an open engine.
+func (e *Engines) Stretch(err error) (raised bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, open := range e.open {
+		if !open.db.stretched.Load() && open.db.stretch(err) {
+			raised = true
+		}
+	}
+	return raised
 }

@@ -29,8 +29,6 @@ type Conn struct {
 	run    atomic.Pointer[run] // the latest; readers take their context from it
 	rows   *Rows               // the open result, if any
 	caster *caster             // set if a caster opened this connection
-
-	wholeBudget int64 // bytes to which the engine's memory limit may still be raised, or 0
 }
 
 // Connect opens a connection.

@@ -39,12 +39,19 @@ func (c *Conn) Each(ctx context.Context, sql string, f func(column.Batch) error)
 	return nil
 }
 
-// Each is Conn.Each on a connection of its own.
+// Each is Conn.Each on a connection of its own. A query that runs out of memory
+// before its first batch is run again, as by Conn.Retrying.
 func (db *DB) Each(ctx context.Context, sql string, f func(column.Batch) error) error {
 	conn, err := db.Connect()
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	return conn.Each(ctx, sql, f)
+	begun := false
+	return conn.RetryingIf(func() bool { return !begun }, func() error {
+		return conn.Each(ctx, sql, func(batch column.Batch) error {
+			begun = true
+			return f(batch)
+		})
+	})
 }

@@ -18,6 +18,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
@@ -26,11 +27,12 @@ import (
 
 // Config is what a DB may use.
 type Config struct {
-	Memory   int64    // bytes, past which work spills; 0 for most of the machine's
-	Threads  int      // 0 for one per core; with 1, each query runs on its caller's goroutine
-	TempDir  string   // where to make a spill directory, should one be needed; the system's if this does not exist
-	Confined bool     // queries open no file outside Allowed, and change no setting
-	Allowed  []string // directories that a confined DB may read
+	Memory     int64    // bytes, past which work spills; 0 for most of the machine's
+	MostMemory int64    // bytes to which Memory is raised for work that cannot spill; 0 if it is not
+	Threads    int      // 0 for one per core; with 1, each query runs on its caller's goroutine
+	TempDir    string   // where to make a spill directory, should one be needed; the system's if this does not exist
+	Confined   bool     // queries open no file outside Allowed, and change no setting
+	Allowed    []string // directories that a confined DB may read
 }
 
 // DB is a database. It is safe for concurrent use.
@@ -39,6 +41,9 @@ type DB struct {
 	spillDir string
 	threads  int
 	limited  bool // it has a memory limit
+
+	mostMemory int64       // as in its Config
+	stretched  atomic.Bool // its limit has been raised to that
 
 	conns    registry[*Conn] // by DuckDB's connection id
 	readers  registry[*registeredReader]
@@ -56,7 +61,7 @@ func Open(config Config) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{spillDir: spillDir, threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), limited: config.Memory > 0}
+	db := &DB{spillDir: spillDir, threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), limited: config.Memory > 0, mostMemory: config.MostMemory}
 	if err := db.open(config); err != nil {
 		return nil, fmt.Errorf("start the query engine: %w", err)
 	}
@@ -75,7 +80,7 @@ func (db *DB) open(config Config) error {
 		"temp_directory":               db.spillDir,
 	}
 	if config.Memory > 0 {
-		settings["memory_limit"] = strconv.FormatInt(config.Memory, 10) + "B"
+		settings[memorySetting] = strconv.FormatInt(config.Memory, 10) + "B"
 	}
 	if config.Threads > 0 {
 		settings["threads"] = strconv.Itoa(config.Threads)
@@ -117,7 +122,7 @@ func (db *DB) setUp(config Config) error {
 		}
 		statements = append(statements,
 			"SET GLOBAL parquet_metadata_cache = true", "SET allowed_directories = "+allowed, "SET enable_external_access = false",
-			"SET allowed_configs = ['"+bufferSetting+"', '"+orderSetting+"', '"+denseSetting+"', 'threads']", "SET lock_configuration = true")
+			"SET allowed_configs = ['"+bufferSetting+"', '"+orderSetting+"', '"+denseSetting+"', '"+memorySetting+"', 'threads']", "SET lock_configuration = true")
 	}
 	return conn.Exec(context.Background(), strings.Join(statements, ";"))
 }
@@ -139,13 +144,18 @@ func (db *DB) Threads() int { return db.threads }
 
 // setThreads changes the threads of a database that is idle.
 func (db *DB) setThreads(threads int) error {
+	db.threads = threads
+	return db.set("threads", strconv.Itoa(threads))
+}
+
+// set gives a setting of the whole database a value, which is spelled in SQL.
+func (db *DB) set(name, value string) error {
 	conn, err := db.Connect()
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	db.threads = threads
-	return conn.Exec(context.Background(), fmt.Sprint("SET threads = ", threads))
+	return conn.Exec(context.Background(), "SET "+name+" = "+value)
 }
 
 // Close closes the connections that are still open, which must be idle, frees

@@ -61,7 +61,8 @@ func parseError(message string) error {
 		message, _, _ = strings.Cut(message, "\nLINE ")
 		return &Error{Message: strings.TrimSpace(message), Offset: -1}
 	}
-	if report.Type == "Out of Memory" {
+	// A checkpoint that runs out of memory fails with another type, and the same advice.
+	if report.Type == "Out of Memory" || report.Type == "IO" && strings.Contains(report.Message, "SET "+memorySetting) {
 		return outOfMemory(report.Message)
 	}
 	offset, err := strconv.Atoi(report.Position)

@@ -63,8 +63,8 @@ func (p *Pool) takeIdle(config Config) *DB {
 	defer p.mu.Unlock()
 	best := -1
 	for i, e := range p.idle {
-		if e.config.Memory == config.Memory && e.config.TempDir == config.TempDir && slices.Equal(e.config.Allowed, config.Allowed) &&
-			(best < 0 || e.config.Threads == config.Threads) {
+		if e.config.Memory == config.Memory && e.config.MostMemory == config.MostMemory && e.config.TempDir == config.TempDir &&
+			slices.Equal(e.config.Allowed, config.Allowed) && (best < 0 || e.config.Threads == config.Threads) {
 			best = i
 		}
 	}
@@ -110,7 +110,8 @@ func (e *Engines) withThreads(threads int) (*DB, error) {
 			return open.db, nil
 		}
 	}
-	config := Config{Memory: e.budget.engineMemory(), Threads: threads, TempDir: e.budget.TempDir(), Confined: true, Allowed: e.allowed}
+	config := e.budget.Config()
+	config.Threads, config.Confined, config.Allowed = threads, true, e.allowed
 	db, err := e.pool.take(config)
 	if err == nil {
 		e.open = append(e.open, pooled{db, config})
@@ -123,7 +124,7 @@ func (e *Engines) Return() {
 	e.pool.mu.Lock()
 	defer e.pool.mu.Unlock()
 	for _, open := range e.open {
-		if time.Since(e.borrowed) > reuseWithin {
+		if time.Since(e.borrowed) > reuseWithin || open.db.stretched.Load() {
 			e.pool.closing = errors.Join(e.pool.closing, open.db.Close())
 		} else {
 			e.pool.idle = append(e.pool.idle, open)

@@ -18,7 +18,6 @@ type Rows struct {
 	conn    *Conn
 	run     *run
 	result  mapping.Result
-	ahead   *mapping.DataChunk // fetched, and not yet given out
 	types   []vectorType
 	fields  []column.Field
 	buffers column.Buffers
@@ -47,16 +46,8 @@ func (s *Statement) start(ctx context.Context) (*Rows, error) {
 	}
 	r := &Rows{conn: s.conn, run: run}
 	s.conn.rows = r
-	failed := executeStreaming(s.handle, &r.result) == mapping.StateError
-	if !failed && s.conn.wholeBudget > 0 { // Only until its first row can a statement be run again.
-		r.ahead = new(fetchChunk(r.result))
-		failed = r.ahead.Ptr == nil && mapping.ResultError(&r.result) != ""
-	}
-	if failed {
-		if err = r.end(run.error(mapping.ResultError(&r.result))); s.conn.stretch(ctx, err) {
-			return s.start(ctx)
-		}
-		return nil, err
+	if executeStreaming(s.handle, &r.result) == mapping.StateError {
+		return nil, r.end(run.error(mapping.ResultError(&r.result)))
 	}
 	r.types = resultTypes(&r.result)
 	return r, nil
@@ -106,12 +97,7 @@ func (r *Rows) fetch() (mapping.DataChunk, error) {
 	if err := r.run.caller.Err(); err != nil {
 		return mapping.DataChunk{}, r.end(err)
 	}
-	var chunk mapping.DataChunk
-	if r.ahead != nil {
-		chunk, r.ahead = *r.ahead, nil
-	} else {
-		chunk = fetchChunk(r.result)
-	}
+	chunk := fetchChunk(r.result)
 	if chunk.Ptr != nil {
 		return chunk, nil
 	}
@@ -133,9 +119,6 @@ func (r *Rows) end(reason error) error {
 	unfinished := !errors.Is(reason, io.EOF)
 	if unfinished {
 		mapping.Interrupt(r.conn.handle)
-	}
-	if r.ahead != nil {
-		mapping.DestroyDataChunk(r.ahead)
 	}
 	mapping.DestroyResult(&r.result)
 	if unfinished {
