@@ -109,7 +109,7 @@ func (a *analyzer) analyze(sql string, readers int) (Analysis, error) {
 	statement, err := a.parse(sql)
 	pivots := errors.Is(err, errNotSerializable)
 	if pivots {
-		statement, err = a.parsePivots(sql)
+		statement, _, err = a.parsePivots(sql)
 	}
 	if err != nil {
 		return Analysis{}, err

@@ -29,9 +29,9 @@ func (q *Query) Plan() (_ *Plan, why string, err error) {
 	b.err = nil
 	d := &decomposer{binder: b, plan: &Plan{Frozen: map[int]string{}, Prefix: b.prefix}, steps: map[string]StepID{}, totals: map[string]StepID{}}
 	switch {
-	case q.tree == nil:
-		d.fail(obstacle("it needs all of its rows in one order"))
-	case q.Provenance:
+	case b.analysis.Why == whyPivots:
+		d.fail(obstacle(whyPivots))
+	case q.tree == nil || q.Provenance:
 		d.fail(unfamiliar)
 	case strings.Contains(parser.FoldASCII(b.Text), "collate"):
 		d.fail(obstacle("it uses COLLATE"))

@@ -50,6 +50,18 @@ func (s scope) find(name string) *node {
 	return nil
 }
 
+// walkScopes calls visit on n and all below it, with the WITH entries that each sees. A query comes after its own entries.
+func (n *node) walkScopes(ctes scope, visit func(*node, scope)) {
+	for _, entry := range n.list("cte_map", "map") {
+		entry.get("value").walkScopes(ctes, visit)
+		ctes = ctes.with(entry)
+	}
+	visit(n, ctes)
+	for child := range n.children("cte_map") {
+		child.walkScopes(ctes, visit)
+	}
+}
+
 func (s *inspector) visit(n *node, ctes scope) error {
 	if err := s.inspect(n, ctes); err != nil {
 		return err

@@ -52,7 +52,7 @@ type Query struct {
 
 	binder  *binder
 	written string // the query as the user wrote it, but for its readers
-	tree    *node  // without the exact sums; nil if Serial
+	tree    *node  // without the exact sums; nil if the query could not be edited
 }
 
 // A binder edits a query on a connection that sees the query's inputs.
@@ -79,10 +79,6 @@ func (s Analysis) Deterministic(ctx context.Context, conn *engine.Conn, binding 
 		b.attempt(func() { plain.tree = b.parseQuery(written) })
 		return plain, ctx.Err()
 	}
-	columns := b.describe(plain.SQL)
-	if b.err != nil {
-		return nil, b.err
-	}
 
 	for _, provenance := range slices.Compact([]bool{b.Provenance, false}) {
 		q := &Query{binder: b, written: plain.SQL}
@@ -92,17 +88,20 @@ func (s Analysis) Deterministic(ctx context.Context, conn *engine.Conn, binding 
 				return
 			}
 			q.Provenance = b.orderRows(q.tree, provenance)
-			q.SQL = b.result(q.tree, columns, q.Provenance)
+			q.SQL = b.result(q.tree, plain.SQL, q.Provenance)
 		})
 		if ordered {
 			return q, nil
 		}
 	}
+	if !s.OrderMatters && !s.UsesMacros && !b.Sorted && b.attempt(func() { plain.SQL = b.withReaders(b.withSteadyPivots(written)) }) {
+		return plain, nil
+	}
 	for i, r := range b.Readers {
 		b.scans[i] = r.From(true, "")
 	}
 	q := &Query{Serial: true, binder: b}
-	if !b.attempt(func() { q.SQL = b.result(b.parseQuery(written), columns, false) }) {
+	if !b.attempt(func() { q.SQL = b.result(b.parseQuery(written), plain.written, false) }) {
 		q.SQL = b.withReaders(written)
 	}
 	return q, ctx.Err()
@@ -128,9 +127,10 @@ func (s Analysis) newBinder(ctx context.Context, conn *engine.Conn, binding Bind
 	return b
 }
 
-// result prints an edited query, and checks that it still has these columns. It
+// result prints an edited query, and checks that it still has the columns of the written one. It
 // names them, since an edit changes the names that DuckDB makes up for expressions.
-func (b *binder) result(tree *node, columns []Column, provenance bool) string {
+func (b *binder) result(tree *node, written string, provenance bool) string {
+	columns := b.describe(written)
 	sql := fmt.Sprintf("FROM (%s) AS result(%s)", b.exactSQL(tree), QuotedNames(columns))
 	if provenance {
 		columns = append(slices.Clip(columns), Column{Type: "BIGINT"})

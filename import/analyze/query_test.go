@@ -70,6 +70,10 @@ var explicitOrders = [][2]string{
 	{"SELECT r.k, (SELECT last(id) FROM %s i WHERE i.k = r.k) a, ARRAY(SELECT id FROM %[1]s LIMIT 2) b FROM rates r WHERE rate = 1.5", "SELECT 0, 16, [0, 1]"},
 	{"SELECT sum(x), avg(x), fsum(x), {s: sum(x::FLOAT)}, geomean(4), sum(id) FROM (SELECT id, [1e30, 1, -1e30, 1][k + 1] AS x FROM %s)",
 		"SELECT 10, 0.5, 10, {s: 10}, 4, 190"},
+	{"PIVOT (SELECT k > 3 AS big, [1e30, 1, -1e30, 1][k + 1] AS x FROM %s) ON big USING round(SUM(x), 2)", "SELECT 10"},
+	{"WITH c AS (SELECT id, k > 3 AS big, [1e30, 1, -1e30, 1][k + 1] AS x FROM %s) PIVOT c ON big USING avg(x) AS a, avg(id) AS b, sum(id), count(*)",
+		"SELECT 0.5, 9.5, 190, 20"},
+	{"SELECT yes FROM (SELECT 'yes' AS c, [1e30, 1, -1e30, 1][k + 1] AS x FROM %s) PIVOT (avg(x) FOR c IN ('yes', 'no'))", "SELECT 0.5"},
 	{"SELECT DISTINCT sum([1e30, 1, -1e30, 1][k + 1]) OVER (), avg(to_days(k::INTEGER)) OVER () FROM %s", "SELECT 10, INTERVAL '1 day 12 hours'"},
 }
 
@@ -93,6 +97,7 @@ func TestWhatCannotBeOrderedRunsSerially(t *testing.T) {
 	f := setUp(t)
 	for _, query := range []string{
 		"SELECT id FROM @ LIMIT 3", "PIVOT @ ON k USING first(id) GROUP BY day", "SELECT first(t) FROM @ t",
+		"PIVOT @ ON k USING sum(id::DOUBLE), count(*) GROUP BY day", "PIVOT @ ON k USING stddev(id) GROUP BY day",
 		"SELECT skewness(id) OVER (ORDER BY k) FROM @", "SELECT id, rate FROM @ t ASOF JOIN rates r ON t.k >= r.k",
 	} {
 		q := f.deterministic(query, false)

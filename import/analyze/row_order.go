@@ -42,7 +42,7 @@ func (b *binder) orderRows(root *node, provenance bool) bool {
 	if (b.Sorted || provenance) && root.kind() != "SELECT_NODE" {
 		o.wrap(root)
 	}
-	o.findQueries(root, nil)
+	root.walkScopes(nil, o.findQuery)
 	for _, q := range o.queries {
 		if q.kind() == "SELECT_NODE" {
 			o.breakTies(q, b.Sorted && q == root)
@@ -68,7 +68,7 @@ func (o *orderer) wrap(q *node) {
 	*q = *o.query("FROM t").with("from_table", inner).with("modifiers", q.get("modifiers")).with("cte_map", q.get("cte_map"))
 }
 
-func (o *orderer) findQueries(n *node, ctes scope) {
+func (o *orderer) findQuery(n *node, ctes scope) {
 	if n.isQuery() && n.kind() != "SELECT_NODE" && n.has("modifiers") {
 		o.wrap(n)
 	}
@@ -76,15 +76,8 @@ func (o *orderer) findQueries(n *node, ctes scope) {
 		n.kind() == "PIVOT" && n.get("aggregates").contains(func(n *node) bool { return o.isAggregate(n) && !includes(orderless, n.function()) }) {
 		o.fail(unfamiliar)
 	}
-	for _, entry := range n.list("cte_map", "map") {
-		o.findQueries(entry.get("value"), ctes)
-		ctes = ctes.with(entry)
-	}
 	if n.isQuery() {
 		o.scopes[n], o.queries = ctes, append(o.queries, n)
-	}
-	for child := range n.children("cte_map") {
-		o.findQueries(child, ctes)
 	}
 }
 

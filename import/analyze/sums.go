@@ -56,22 +56,29 @@ func (e *editor) withExactSums(q *node) *node {
 	return q
 }
 
+// steadyFunction names the aggregate that does the work of a sum or an average, with one answer under every plan.
+func steadyFunction(call *node, floats bool) string {
+	switch average := includes(averages, call.function()); {
+	case floats && average:
+		return engine.ExactAverage
+	case floats:
+		return engine.ExactSum
+	case average:
+		return "mean" // Some plans turn avg into a sum and a count, which rounds otherwise.
+	}
+	return "sum"
+}
+
 // exactSum returns an expression that has the type and meaning of call. It leaves
 // the test of the argument's type to DuckDB, which drops the branch not taken
 // while it plans.
 func (e *editor) exactSum(call *node) *node {
 	x := call.arguments()[0]
-	exact := call.calling(engine.ExactSum, e.expression("TRY_CAST(_0 AS DOUBLE)", x))
-	if includes(averages, call.function()) {
-		exact = e.expression("_0 / _1", exact, call.calling("count", x))
-	}
+	exact := call.calling(steadyFunction(call, true), e.expression("TRY_CAST(_0 AS DOUBLE)", x))
 	if includes(floatOnly, call.function()) {
 		return exact
 	}
-	if call.function() == "avg" {
-		// Some plans turn avg into a sum and a count, which rounds otherwise. None does so to mean.
-		call = call.calling("mean", x)
-	}
+	call = call.calling(steadyFunction(call, false), x)
 	return e.expression("CASE WHEN list_contains(_0, typeof(_1)) THEN cast_to_type(_2, _3) ELSE _3 END",
 		e.expression(textList(floatAddends)), call.calling("max", x), exact, call)
 }

@@ -12,6 +12,7 @@ void landfallMean(void *info, void *input, void *output);
 void landfallSumUpdate(void *info, void *input, void *states);
 void landfallSumCombine(void *info, void *sources, void *targets, uint64_t count);
 void landfallSumFinalize(void *info, void *states, void *result, uint64_t count, uint64_t offset);
+void landfallAverageFinalize(void *info, void *states, void *result, uint64_t count, uint64_t offset);
 void landfallSumPairFinalize(void *info, void *states, void *result, uint64_t count, uint64_t offset);
 
 void *duckdb_create_aggregate_function(void);
@@ -42,6 +43,8 @@ import (
 const (
 	// ExactSum is like sum.
 	ExactSum = FunctionPrefix + "sum"
+	// ExactAverage is ExactSum divided by the count.
+	ExactAverage = FunctionPrefix + "avg"
 	// ExactSumPair adds up both of its two arguments, and gives a STRUCT(high, low).
 	// High is the rounded sum. Low is the remainder, or NaN if no DOUBLE is exactly that.
 	ExactSumPair = FunctionPrefix + "sum_pair"
@@ -66,6 +69,7 @@ func (c *Conn) registerSums() error {
 	sum := aggregate{C.landfall_sum_size, C.landfall_sum_init, C.landfallSumUpdate, C.landfallSumCombine, C.landfall_sum_destroy}
 	return errors.Join(
 		c.registerAggregate(ExactSum, 1, double, sum, C.landfallSumFinalize),
+		c.registerAggregate(ExactAverage, 1, double, sum, C.landfallAverageFinalize),
 		c.registerAggregate(ExactSumPair, 2, pair, sum, C.landfallSumPairFinalize),
 		c.registerComoment(),
 		c.registerMean(),
@@ -204,11 +208,22 @@ func landfallSumCombine(info, sources, targets unsafe.Pointer, count C.uint64_t)
 
 //export landfallSumFinalize
 func landfallSumFinalize(info, states, result unsafe.Pointer, count, offset C.uint64_t) {
+	finalizeSums(info, sumStates(states, count), result, int(offset), false)
+}
+
+//export landfallAverageFinalize
+func landfallAverageFinalize(info, states, result unsafe.Pointer, count, offset C.uint64_t) {
+	finalizeSums(info, sumStates(states, count), result, int(offset), true)
+}
+
+func finalizeSums(info unsafe.Pointer, states []*sumState, result unsafe.Pointer, offset int, average bool) {
 	serveAggregate(info, func() error {
-		all := sumStates(states, count)
-		return finalizeDoubles(result, int(offset), len(all), func(i int) (float64, bool) {
-			sum, _ := all[i].rounded()
-			return sum.High, all[i].terms > 0
+		return finalizeDoubles(result, offset, len(states), func(i int) (float64, bool) {
+			sum, _ := states[i].rounded()
+			if average {
+				sum.High /= float64(states[i].terms)
+			}
+			return sum.High, states[i].terms > 0
 		})
 	})
 }
