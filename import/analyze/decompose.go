@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"landfall/lake/column"
-	"landfall/parser"
 )
 
 // maxInlined bounds the uses of WITH entries, which can double with each entry.
@@ -33,7 +32,7 @@ func (q *Query) Plan() (_ *Plan, why string, err error) {
 		d.fail(obstacle(whyPivots))
 	case q.tree == nil || q.Provenance:
 		d.fail(unfamiliar)
-	case strings.Contains(parser.FoldASCII(b.Text), "collate"):
+	case b.collates():
 		d.fail(obstacle("it uses COLLATE"))
 	default:
 		d.plan.Columns = d.describe(q.written)
@@ -147,6 +146,10 @@ func (d *decomposer) selectStep(q *node) *Select {
 		d.freeze(child, "a subquery in an expression reads it")
 	}
 	distinct, limit, windows := q.modifier("DISTINCT"), q.modifier("LIMIT"), q.expressions(isWindow)
+	if d.aggregatesInSubquery(q) {
+		s.Partitioned = true
+		return s
+	}
 	if s.Partitioned = d.isGrouped(q) || len(windows) > 0 || distinct != nil || limit != nil; !s.Partitioned || limit != nil {
 		return s
 	}
@@ -180,6 +183,17 @@ func (d *decomposer) selectStep(q *node) *Select {
 		}
 	})
 	return s
+}
+
+// aggregatesInSubquery reports whether a SELECT makes one group of its rows only because a subquery
+// has an aggregate of its columns. That shows in its refusing to return one of those as it is.
+func (d *decomposer) aggregatesInSubquery(q *node) bool {
+	suspect := func(n *node) bool { return n.class() == "SUBQUERY" && n.contains(d.isAggregate) }
+	if d.isGrouped(q) || len(q.with("from_table", nil).with("where_clause", nil).expressions(suspect)) == 0 {
+		return false
+	}
+	widened := q.with("select_list", listNode(append(slices.Clip(q.list("select_list")), d.expression("#1"))...))
+	return !d.attempt(func() { d.columnsOf(d.subquery(widened, ""), nil) })
 }
 
 // groupingSets returns the keys of each set that a SELECT groups by.

@@ -87,19 +87,28 @@ func (r resolver) resolveAmong(expression *node, items []*node) *node {
 	return expression
 }
 
-// resolveTarget is resolve for an entry of DISTINCT ON, where an alias comes before a column.
+// resolveTarget is resolve for an entry of DISTINCT ON or ORDER BY, where an alias comes before a column.
 func (r resolver) resolveTarget(target *node) *node {
-	items := r.items()
+	items, name := r.items(), bareName(target)
 	at, ok := position(target)
 	for i, item := range items {
-		if name := bareName(target); name != "" && same(itemName(item), name) {
+		switch {
+		case name == "" || isBareStar(item):
+		case same(item.text("alias"), name):
 			at, ok = i, true
+		case expands(item), same(itemName(item), name) && r.identity(item) != r.identity(target):
+			r.fail(unfamiliar) // The item may give that name to another value.
 		}
 	}
 	if ok {
 		return r.item(items, at)
 	}
 	return r.resolve(target)
+}
+
+// isBareStar reports whether n is a * whose results are the columns that their names mean in the FROM clause.
+func isBareStar(n *node) bool {
+	return isStar(n) && n.text("alias")+n.text("relation_name") == "" && !n.has("expr", "replace_list", "rename_list", "qualified_exclude_list")
 }
 
 func (r resolver) item(items []*node, at int) *node {
@@ -143,11 +152,7 @@ func (r resolver) groupKeys() (keys []*node) {
 	}
 	for i, item := range items {
 		item = r.resolveAmong(item, items[:i])
-		aggregates, bare := false, false
-		item.walk(func(n *node) bool {
-			aggregates, bare = aggregates || r.isAggregate(n), bare || isColumn(n)
-			return !r.isAggregate(n)
-		})
+		aggregates, bare := len(item.expressions(r.isAggregate)) > 0, len(r.looseColumns(item)) > 0
 		switch {
 		case aggregates && bare, item.contains(isWindow), item.contains((*node).isQuery), !aggregates && expands(item):
 			r.fail(unfamiliar)
@@ -155,7 +160,29 @@ func (r resolver) groupKeys() (keys []*node) {
 			keys = append(keys, item)
 		}
 	}
+	if len(keys)+len(r.q.expressions(r.isAggregate)) == 0 {
+		r.fail(unfamiliar) // With nothing to group by or add up, GROUP BY ALL does not group.
+	}
+	// GROUP BY ALL also groups by any column that HAVING uses, and there an alias comes before a column.
+	for _, name := range r.looseColumns(r.q.get("having")) {
+		meant := r.resolveTarget(name)
+		isKey := slices.Contains(mapped(keys, r.identity), r.identity(r.resolve(name)))
+		if isKey && (!isColumn(meant) || r.identity(meant) != r.identity(r.resolve(name))) || !isKey && len(r.looseColumns(meant)) > 0 {
+			r.fail(unfamiliar)
+		}
+	}
 	return keys
+}
+
+// looseColumns returns the columns that an expression uses outside its aggregates and subqueries.
+func (a *analyzer) looseColumns(expression *node) (columns []*node) {
+	expression.walk(func(n *node) bool {
+		if isColumn(n) {
+			columns = append(columns, n)
+		}
+		return !a.isAggregate(n) && !n.isQuery()
+	})
+	return columns
 }
 
 // identity returns a text that is equal for two expressions only if their values are.

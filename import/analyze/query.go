@@ -155,10 +155,23 @@ func (b *binder) parseQuery(sql string) *node {
 		return nil
 	}
 	statement.walk(func(n *node) bool {
+		if n != statement.get("node") {
+			b.keepNames(n.list("select_list"))
+		}
 		b.simplifyCall(n)
 		return true
 	})
 	return statement.get("node")
+}
+
+// keepNames makes an alias of the name that DuckDB makes up for each item that may be
+// edited, since an outer query can turn names into values, as UNPIVOT does.
+func (b *binder) keepNames(items []*node) {
+	for _, item := range items {
+		if item.text("alias") == "" && !item.contains(isStar) && item.contains(b.combinesRows) {
+			item.fields["alias"] = textNode(b.fragment(item))
+		}
+	}
 }
 
 // simplifyCall expands an aggregate macro, and respells x.f() and mode() WITHIN GROUP.

@@ -74,18 +74,51 @@ func (o *orderer) breakTies(q *node, sorted bool) {
 			}
 		}
 	}
-	o.later(func() {
-		modifiers := slices.DeleteFunc([]*node{distinct, nil, q.modifier("LIMIT")}, func(m *node) bool { return m == nil })
-		if order := slices.Concat(written, ties); len(order) > 0 {
-			at := 0
-			if distinct != nil {
-				at = 1
-			}
-			modifiers = slices.Insert(modifiers, at, objectNode("type", textNode("ORDER_MODIFIER")).with("orders", listNode(order...)))
+	if distinctOn && o.qualifyFirstRows(q, ties) {
+		if distinct = nil; !sorted && q.modifier("LIMIT") == nil {
+			ties = nil
 		}
-		q.fields["modifiers"] = listNode(modifiers...)
+	}
+	o.later(func() {
+		var order *node
+		if keys := slices.Concat(written, ties); len(keys) > 0 {
+			order = objectNode("type", textNode("ORDER_MODIFIER")).with("orders", listNode(keys...))
+		}
+		q.fields["modifiers"] = listNode(slices.DeleteFunc([]*node{distinct, order, q.modifier("LIMIT")}, func(m *node) bool { return m == nil })...)
 	})
 }
+
+// qualifyFirstRows does the work of a DISTINCT ON with a QUALIFY, and reports whether it
+// could. DISTINCT ON holds all the sort keys once for each column of each row that it keeps.
+func (o *orderer) qualifyFirstRows(q *node, ties []sortKey) bool {
+	written, targets := q.modifier("ORDER").list("orders"), q.modifier("DISTINCT").list("distinct_on_targets")
+	isComplex := func(n *node) bool { return isStar(n) || isUnnest(n) || isWindow(n) || isPositional(n) || n.isQuery() }
+	if o.isGrouped(q) || o.collates() || o.analysis.Volatile || len(q.expressions(isWindow))+len(q.expressions(isUnnest)) > 0 {
+		return false
+	}
+	return o.attempt(func() {
+		r := o.resolver(q, o.scopes[q])
+		keys := mapped(slices.Concat(targets, mapped(written, expressionOf)), r.resolveTarget)
+		o.columnsOf(o.subquery(o.selecting(q.get("from_table"), keys...), ""), o.scopes[q])
+		if listNode(keys...).contains(isComplex) || len(ties) == 0 {
+			o.fail(unfamiliar)
+		}
+		if o.err != nil {
+			return
+		}
+		order := slices.Concat(written, ties)
+		for i := range written {
+			order[i] = order[i].with("expression", keys[len(targets)+i])
+		}
+		o.later(func() {
+			place := o.expression("row_number() OVER (ORDER BY _0)", o.packed(order)).with("partitions", listNode(keys[:len(targets)]...))
+			q.fields["qualify"] = o.expression("_0 = 1", place)
+		})
+	})
+}
+
+// collates reports whether the query may compare text in another order than a packed sort key does.
+func (b *binder) collates() bool { return strings.Contains(parser.FoldASCII(b.Text), "collate") }
 
 func (o *orderer) byPosition(q *node, direction sortKey) (order []sortKey) {
 	for i := range o.resultNames(q) {
@@ -129,7 +162,7 @@ func (o *orderer) orderAggregate(q, call *node) {
 func (o *orderer) packTies(call *node, field string, unsorted *node, order []sortKey) bool {
 	name, arguments := call.function(), call.arguments()
 	switch {
-	case len(order) == 0 || call.flag("distinct") || strings.Contains(parser.FoldASCII(o.Text), "collate"):
+	case len(order) == 0 || call.flag("distinct") || o.collates():
 		return false
 	case name == "any_value" && isWindow(call):
 		o.later(func() { *call = *call.calling("arg_min", arguments[0], o.packed(order)).with(field, unsorted) })
