@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -94,9 +95,11 @@ func (s *statement) run(ctx context.Context, t *task, threads *semaphore.Weighte
 	if !alone && t.isSmall() {
 		budget = budget.Share(1)
 	}
+	waitingSince := time.Now()
 	if err := threads.Acquire(ctx, int64(budget.Threads)); err != nil {
 		return err
 	}
+	t.waited = time.Since(waitingSince)
 	defer threads.Release(int64(budget.Threads))
 	t.job.Env = s.env(budget)
 	defer t.job.Env.Engines.Return()

@@ -180,7 +180,7 @@ func (t *task) land(ctx context.Context, txn *catalog.Transaction) error {
 	if err == nil {
 		t.result, err = pipeline.Finish(ctx, t.job, a.loaded, a.resolved, a.out)
 	}
-	t.outcome.Duration = time.Since(t.outcome.StartedAt)
+	t.outcome.Duration = time.Since(t.outcome.StartedAt) - t.waited
 	if limit, ok := errors.AsType[*rules.LimitError](err); ok {
 		limit.Worst = a.out.Log.Counts()
 	}
@@ -228,6 +228,6 @@ func (t *task) failure(message string) record.Import {
 	if !t.started() {
 		im = record.Import{Dataset: t.next.Dataset, Table: t.next.Name, StartedAt: time.Now()}
 	}
-	im.Duration = time.Since(im.StartedAt)
+	im.Duration = time.Since(im.StartedAt) - t.waited
 	return t.stored.Summary().Failed(im, message)
 }

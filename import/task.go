@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 	"strings"
 
 	"landfall/import/analyze"
@@ -30,6 +31,7 @@ type task struct {
 	job         pipeline.Job
 
 	done    chan struct{} // closed once it has run
+	waited  time.Duration // for other tasks to free their threads
 	err     error
 	result  *pipeline.Result // nil if nothing had to be read
 	outcome Outcome
