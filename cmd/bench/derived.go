@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -59,56 +60,73 @@ func benchDerived(b *bench) {
 		b.speed("A first build of "+t.about, times[0], "DuckDB", times[1], 1)
 	}
 
-	ours, theirs := d.refresh("changes", func(n int) shape {
+	appended := func(n int) shape {
 		return purchases(fmt.Sprint("appended-", n), fmt.Sprintf("range(%d, %d)", d.rows+(n-1)*d.rows/100, d.rows+n*d.rows/100), d.rows, 0)
-	})
-	d.report("1% appended", ours, theirs, 3, 10)
+	}
 	updated := func(percent int) func(int) shape {
 		return func(n int) shape {
 			ids := fmt.Sprintf("(FROM range(%d) WHERE draw(range, 100 + %d, 100) < %d)", d.rows, n, percent)
 			return purchases(fmt.Sprint("updated-", percent, "-", n), ids, d.rows, n)
 		}
 	}
-	ours, theirs = d.refresh("changes", updated(1))
-	d.report("1% of keys updated", ours, theirs, 0.8, 3)
+	d.compare("1% appended", appended, 3, 10)
+	d.compare("1% of keys updated", updated(1), 0.8, 3)
 
-	ours, _ = d.refresh("replace", updated(50))
-	var replaces []timing
+	halved, _ := d.refresh("replace", updated(50), derivedTables)
+	var drops, declarations string
 	for _, t := range derivedTables {
-		replaces = append(replaces, b.race(process{command: b.landfall(workspace, t.declaration()), before: func(int) {
-			output(b.landfall(workspace, "DROP TABLE "+t.name)...)
-		}})...)
+		drops, declarations = drops+"DROP TABLE "+t.name+";", declarations+t.declaration()
 	}
-	b.cost("Half of the keys updated, all five", total(ours), "a first build", total(replaces), 1.2)
+	built := b.race(process{command: b.landfall(workspace, declarations), before: func(int) { output(b.landfall(workspace, drops)...) }})
+	b.cost("Half of the keys updated, all five", halved[0], "a first build", built[0], 1.2)
 }
 
 // export gives DuckDB the rows of t, as it writes them itself.
 func (d *derivedBench) export() { output(d.landfall(workspace, "COPY (FROM t) TO '"+inputFile+"'")...) }
 
-func (d *derivedBench) rebuild(t derivedTable) process {
-	return d.duckDBLoad(fmt.Sprintf("WITH t AS (FROM '%s'), shops AS (%s) %s", inputFile, shopsQuery, t.query))
+func (t derivedTable) file() string { return scratchDir + "/" + t.name + ".parquet" }
+
+// rebuild returns the process in which DuckDB builds each table from nothing.
+func (d *derivedBench) rebuild(tables ...derivedTable) process {
+	var script string
+	var files []string
+	for _, t := range tables {
+		query := fmt.Sprintf("WITH t AS (FROM '%s'), shops AS (%s) %s", inputFile, shopsQuery, t.query)
+		script, files = script+copyToParquet(query, t.file())+";", append(files, t.file())
+	}
+	return process{command: d.duckDB(script, files...), before: func(int) {
+		for _, file := range files {
+			check(os.RemoveAll(file))
+		}
+	}}
 }
 
 func (d *derivedBench) expectSameRows(t derivedTable) {
-	const sum = "SELECT count(*), sum(hash(rows::VARCHAR))::VARCHAR FROM %s AS rows"
-	expect("the rows of "+t.name, d.ask(workspace, fmt.Sprintf(sum, t.name)), d.askDuckDB(fmt.Sprintf(sum, "'"+duckDBFile+"'")))
+	const sum = "SELECT count(*), sum(hash(rows))::VARCHAR FROM %s AS rows"
+	expect("the rows of "+t.name, d.ask(workspace, fmt.Sprintf(sum, t.name)), d.askDuckDB(fmt.Sprintf(sum, "'"+t.file()+"'")))
 }
 
-// refresh lands a new file in t for each run, and times each derived table's import beside DuckDB's build.
-func (d *derivedBench) refresh(mode string, file func(number int) shape) (ours, theirs []timing) {
-	runs := make([][2][]timing, len(derivedTables))
+// refresh lands a new file in t for each run, and times one IMPORT of each group of tables beside DuckDB's build.
+func (d *derivedBench) refresh(mode string, file func(number int) shape, groups ...[]derivedTable) (ours, theirs []timing) {
+	runs := make([][2][]timing, len(groups))
 	for run := range d.runs {
 		d.files++
 		link(d.csv(file(d.files)), flat(d.files))
 		age()
 		output(d.landfall(workspace, "IMPORT t")...)
 		d.export()
-		for i, t := range derivedTables {
-			runs[i][0] = append(runs[i][0], process{command: d.landfall(workspace, "IMPORT "+t.name)}.measure(run))
-			runs[i][1] = append(runs[i][1], d.rebuild(t).measure(run))
-			expect("the mode of "+t.name, d.lastMode(), mode)
-			d.expectSameRows(t)
+		for i, tables := range groups {
+			var names []string
+			for _, t := range tables {
+				names = append(names, t.name)
+			}
+			runs[i][0] = append(runs[i][0], process{command: d.landfall(workspace, "IMPORT "+strings.Join(names, ", "))}.measure(run))
+			runs[i][1] = append(runs[i][1], d.rebuild(tables...).measure(run))
+			expect("the mode of "+names[len(names)-1], d.lastMode(), mode)
 		}
+	}
+	for _, t := range derivedTables {
+		d.expectSameRows(t)
 	}
 	for _, sides := range runs {
 		ours, theirs = append(ours, typical(sides[0])), append(theirs, typical(sides[1]))
@@ -116,18 +134,14 @@ func (d *derivedBench) refresh(mode string, file func(number int) shape) (ours, 
 	return ours, theirs
 }
 
-func (d *derivedBench) report(change string, ours, theirs []timing, each, all float64) {
+// compare records the speed of refreshing each table after a change, and of all five at once.
+func (d *derivedBench) compare(change string, file func(number int) shape, each, all float64) {
+	ours, theirs := d.refresh("changes", file, slices.Collect(slices.Chunk(derivedTables, 1))...)
 	for i, t := range derivedTables {
 		d.speed(change+", "+t.about, ours[i], "DuckDB", theirs[i], each)
 	}
-	d.speed(change+", all five", total(ours), "DuckDB", total(theirs), all)
-}
-
-func total(times []timing) (sum timing) {
-	for _, t := range times {
-		sum.wall, sum.peak = sum.wall+t.wall, max(sum.peak, t.peak)
-	}
-	return sum
+	ours, theirs = d.refresh("changes", file, derivedTables)
+	d.speed(change+", all five", ours[0], "DuckDB", theirs[0], all)
 }
 
 // benchTPCHRefresh declares the queries as recipes. Each run adds 0.1% of the

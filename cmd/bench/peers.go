@@ -61,11 +61,14 @@ const (
 // duckDBLoad returns the process that writes a query's rows to duckDBFile, and
 // then runs any further statements.
 func (b *bench) duckDBLoad(query string, further ...string) process {
-	load := fmt.Sprintf("COPY (%s) TO '%s' (FORMAT parquet, COMPRESSION snappy)", query, duckDBFile)
 	return process{
-		command: b.duckDB(strings.Join(append([]string{load}, further...), "; "), duckDBFile),
+		command: b.duckDB(strings.Join(append([]string{copyToParquet(query, duckDBFile)}, further...), "; "), duckDBFile),
 		before:  func(int) { check(os.RemoveAll(duckDBFile)) },
 	}
+}
+
+func copyToParquet(query, path string) string {
+	return fmt.Sprintf("COPY (%s) TO '%s' (FORMAT parquet, COMPRESSION snappy)", query, path)
 }
 
 // typedCSV returns DuckDB's fastest call to read CSV files of known columns.
