@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 	"strings"
+	"time"
 
 	"landfall/import/analyze"
 	"landfall/import/catalog"
