@@ -86,9 +86,8 @@ func comparableValues(was *column.Field, is column.Field) (before, after string)
 }
 
 func sameFamily(a, b column.Type) bool {
-	instants := []column.Kind{column.Date, column.Timestamp, column.TimestampTZ, column.TimestampNS}
 	if a.Kind != b.Kind {
-		return a.Kind.IsNumber() && b.Kind.IsNumber() || slices.Contains(instants, a.Kind) && slices.Contains(instants, b.Kind)
+		return a.Kind.IsNumber() && b.Kind.IsNumber() || a.Kind.HasDate() && b.Kind.HasDate()
 	}
 	return !slices.ContainsFunc(a.Fields, func(f column.Field) bool {
 		i := column.Index(b.Fields, f.Name)

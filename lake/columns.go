@@ -48,19 +48,6 @@ func number(fields []column.Field, last *int32) []column.Field {
 	return numbered
 }
 
-// leaves returns the fields that are not nested, depth first.
-func leaves(fields []column.Field) []column.Field {
-	var all []column.Field
-	for _, f := range fields {
-		if f.Type.Kind.IsNested() {
-			all = append(all, leaves(f.Type.Fields)...)
-		} else {
-			all = append(all, f)
-		}
-	}
-	return all
-}
-
 func (s *snapshot) columnRows(tableID int64, fields []column.Field, parent *int32) []record.Row {
 	var rows []record.Row
 	for _, f := range fields {

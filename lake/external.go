@@ -89,7 +89,7 @@ func (w *ExternalWrite) AddFiles(ctx context.Context, source int64) (total parqu
 	w.draft.mu.Lock()
 	defer w.draft.mu.Unlock()
 	w.draft.table.Files, w.draft.external = append(w.draft.table.Files, files...), true
-	return sum(leaves(w.Columns), files), nil
+	return summarize(column.Leaves(w.Columns), files), nil
 }
 
 // sync makes a path durable, which an object in a bucket already is.
@@ -100,7 +100,7 @@ func (w *ExternalWrite) sync(ctx context.Context, path string) error {
 	return nil
 }
 
-func sum(leaves []column.Field, files []*DataFile) parquet.Summary {
+func summarize(leaves []column.Field, files []*DataFile) parquet.Summary {
 	total := parquet.Summary{Leaves: make([]parquet.Stats, len(leaves))}
 	for _, f := range files {
 		total.Rows, total.Size = total.Rows+f.Rows(), total.Size+f.Size

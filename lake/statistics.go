@@ -8,7 +8,7 @@ import (
 
 // hasNaN returns nil for a column that is not a float, and for one that may or may not hold NaN.
 func hasNaN(leaf column.Field, c parquet.Stats) *bool {
-	if kind := leaf.Type.Kind; kind != column.Float && kind != column.Double || c.MayHaveNaN && !c.HasNaN {
+	if !leaf.Type.Kind.IsFloat() || c.MayHaveNaN && !c.HasNaN {
 		return nil
 	}
 	return &c.HasNaN
@@ -16,7 +16,7 @@ func hasNaN(leaf column.Field, c parquet.Stats) *bool {
 
 // fileStatistics returns the catalog's rows about the columns of a new file.
 func fileStatistics(t *Table, f *DataFile, id int64) (rows []record.Row) {
-	for i, leaf := range leaves(t.Columns) {
+	for i, leaf := range column.Leaves(t.Columns) {
 		c := f.summary.Leaves[i]
 		rows = append(rows, record.Row{id, t.ID, leaf.ID, c.Size, c.Values, c.Nulls, c.Min, c.Max, hasNaN(leaf, c), nil})
 	}
@@ -44,7 +44,7 @@ func (s *snapshot) growStatistics(t *Table, added []*DataFile) (firstRowID int64
 	}
 	before := s.takeColumnStatistics(t)
 	var statistics []record.Row
-	for i, leaf := range leaves(t.Columns) {
+	for i, leaf := range column.Leaves(t.Columns) {
 		var c parquet.Stats
 		for _, f := range added {
 			c = parquet.Widen(leaf.Type, c, f.summary.Leaves[i])
@@ -65,7 +65,7 @@ func (s *snapshot) growStatistics(t *Table, added []*DataFile) (firstRowID int64
 // takeColumnStatistics deletes and returns the statistics of t's present columns.
 func (s *snapshot) takeColumnStatistics(t *Table) map[int32]parquet.Stats {
 	all := map[int32]parquet.Stats{}
-	columns := leaves(t.Columns)
+	columns := column.Leaves(t.Columns)
 	var c parquet.Stats
 	s.do(func() error {
 		return s.tx.Query(`DELETE FROM ducklake_table_column_stats WHERE table_id = ? AND column_id BETWEEN ? AND ?

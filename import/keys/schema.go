@@ -58,13 +58,7 @@ func (s schema) find(names []string) (found []int) {
 func (s schema) fields(at []int) []column.Field { return pick(s.columns, at) }
 
 // label names some columns in a reject, as the table spells them.
-func (s schema) label(at []int) string {
-	names := make([]string, len(at))
-	for i, f := range s.fields(at) {
-		names[i] = f.Name
-	}
-	return strings.Join(names, ", ")
-}
+func (s schema) label(at []int) string { return strings.Join(column.Names(s.fields(at)), ", ") }
 
 func pick[T any](all []T, at []int) []T {
 	picked := make([]T, len(at))

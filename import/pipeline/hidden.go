@@ -12,10 +12,15 @@ import (
 // stateSource is the source of hidden rows that belong to no file.
 const stateSource = 1
 
+// hiddenTable defines the lake's table that holds the job's hidden state.
+func (j Job) hiddenTable(columns []column.Field, withLines bool) lake.Definition {
+	return lake.Definition{Schema: "record", Name: "state of " + j.Name.String(), Columns: columns, HasLineNumbers: withLines}
+}
+
 // hiddenDraft starts the next version of the table's hidden state. In a replace it has no rows.
 func (t *transform) hiddenDraft(columns []column.Field, withLines bool) *lake.Draft {
 	old := t.job.Previous.Hidden
-	draft := t.job.Env.Lease.Draft(old, lake.Definition{Schema: "record", Name: "state of " + t.job.Name.String(), Columns: columns, HasLineNumbers: withLines})
+	draft := t.job.Env.Lease.Draft(old, t.job.hiddenTable(columns, withLines))
 	if t.job.Plan.Mode == plan.Replace && draft.Continues() {
 		draft.DropFiles(old.Files...)
 	}
@@ -77,14 +82,6 @@ func (t *transform) endHiddenSources() error {
 	}
 	_, err := t.out.Hidden.EndSources(t.ctx, func(id int64) bool { return ending[id] })
 	return err
-}
-
-func fieldNames(fields []column.Field) []string {
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		names[i] = f.Name
-	}
-	return names
 }
 
 // discardState gives up the hidden state that this attempt has begun.

@@ -41,9 +41,7 @@ func (out *Output) Keyed(ctx context.Context, job Job) (_ *keys.Table, err error
 // startTombstones makes the table's hidden state the rows that match delete_when.
 func startTombstones(job Job, out *Output) keys.Part {
 	old := job.Previous
-	out.Hidden = job.Env.Lease.Draft(old.Hidden, lake.Definition{
-		Schema: "record", Name: "state of " + job.Name.String(), Columns: out.Table.Table().Columns, HasLineNumbers: true,
-	})
+	out.Hidden = job.Env.Lease.Draft(old.Hidden, job.hiddenTable(out.Table.Table().Columns, true))
 	if old.Hidden != nil && old.Recipe.DeleteWhen == "" {
 		out.Hidden.DropFiles(old.Hidden.Files...)
 		return keys.Part{Draft: out.Hidden}

@@ -49,8 +49,8 @@ type auditedScan struct {
 	expected *[]column.Field
 	// startCopy, if set, is given the columns of the audited pass, and returns a draft for its rows or nil.
 	startCopy func([]column.Field) *lake.Draft
-	// besides is a query for more rows to give with the files', or "".
-	besides string
+	// keptRows is a query for the rows of the files that are not read, to give with the others, or "".
+	keptRows string
 
 	mu      sync.Mutex
 	audited *scan.Pass

@@ -60,8 +60,8 @@ func (t *transform) register(r engineReader) string {
 	return from
 }
 
-// rows returns a query for a table's rows, or "" if it has none.
-func (t *transform) rows(table *lake.Table, s lake.Selection) (string, error) {
+// selectIfAny returns a query for a table's rows, or "" if it has none.
+func (t *transform) selectIfAny(table *lake.Table, s lake.Selection) (string, error) {
 	if table.Rows() == 0 {
 		return "", nil
 	}

@@ -89,7 +89,7 @@ func (t *transform) changeOf(in Input) (c incremental.Change, err error) {
 	rest, err := t.job.Env.Lease.Diff(t.ctx, in.Diff.Added, in.Rows)
 	for query, table := range map[*string]*lake.Table{&c.Kept: rest.Added, &c.Removed: in.Diff.Removed, &c.Added: in.Diff.Added} {
 		if err == nil {
-			*query, err = t.rows(table, lake.Selection{})
+			*query, err = t.selectIfAny(table, lake.Selection{})
 		}
 	}
 	return c, err
@@ -106,9 +106,9 @@ func (t *transform) removeFromTable(run *incremental.Run, removed string) (rejec
 			return 0, err
 		}
 		rejected = judged.Whole.Rejected.Load()
-		rejects, err := t.rows(judged.Rejects.Table(), lake.Selection{})
+		rejects, err := t.selectIfAny(judged.Rejects.Table(), lake.Selection{})
 		if err == nil {
-			removed, err = t.rows(judged.Table.Table(), lake.Selection{})
+			removed, err = t.selectIfAny(judged.Table.Table(), lake.Selection{})
 		}
 		if err == nil && rejects != "" {
 			described := lake.RejectColumns[2:] // A result's rows have no file or line.

@@ -144,7 +144,7 @@ func (t *transform) withKeptRows(query *analyze.Query) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	t.scans[0].besides = kept
+	t.scans[0].keptRows = kept
 	if query, err = t.deterministic(); err != nil {
 		return "", err
 	}
@@ -160,5 +160,5 @@ func (t *transform) finishCopy() (basis plan.Basis, err error) {
 	if t.job.Plan.Mode != plan.Replace && !t.out.Hidden.Continues() {
 		return basis, &plan.Restart{Cause: plan.SourceColumns}
 	}
-	return plan.Basis{Kind: plan.FileRows, Columns: fieldNames(scan.usedColumns())}, cmp.Or(t.out.Hidden.Flush(), t.endHiddenSources())
+	return plan.Basis{Kind: plan.FileRows, Columns: column.Names(scan.usedColumns())}, cmp.Or(t.out.Hidden.Flush(), t.endHiddenSources())
 }

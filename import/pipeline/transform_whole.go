@@ -61,8 +61,8 @@ func (t *transform) deterministic() (*analyze.Query, error) {
 	for _, s := range t.scans {
 		binding.Readers = append(binding.Readers, analyze.Reader{Columns: s.reader.Scan.Columns(), From: func(inOrder bool, provenance string) string {
 			from := t.register(engineReader{scan: s, ordered: inOrder, provenance: provenance})
-			if s.besides != "" {
-				return "(FROM " + from + " UNION ALL " + s.besides + ")"
+			if s.keptRows != "" {
+				return "(FROM " + from + " UNION ALL " + s.keptRows + ")"
 			}
 			return from
 		}})
@@ -92,13 +92,13 @@ func (t *transform) runSerially(query *analyze.Query) error {
 
 // mayFollowChanges reports whether it is worth leaving a basis for the mode Changes.
 func (j Job) mayFollowChanges() bool {
-	return !j.Analysis.Volatile && j.keepsOthers() == "" && (j.Plan.Mode == plan.Changes || j.Env.IgnoreCost || j.InputRows() >= plan.FewRows)
+	return !j.Analysis.Volatile && j.changesObstacle() == "" && (j.Plan.Mode == plan.Changes || j.Env.IgnoreCost || j.InputRows() >= plan.FewRows)
 }
 
 // runOverTables runs a query that reads only landed tables.
 func (t *transform) runOverTables(query *analyze.Query) (loaded Loaded, err error) {
 	var steps *analyze.Plan
-	if loaded.Basis.Obstacle = t.job.keepsOthers(); t.job.mayFollowChanges() {
+	if loaded.Basis.Obstacle = t.job.changesObstacle(); t.job.mayFollowChanges() {
 		if steps, loaded.Basis.Obstacle, err = query.Plan(); err != nil {
 			return loaded, err
 		}
@@ -199,8 +199,9 @@ func (t *transform) writeResult(job Job, out *Output, sql string, lastLine int64
 	return total.Load(), err
 }
 
-// keepsOthers says how the table depends on rows other than those of its query's result that landed, or returns "".
-func (j Job) keepsOthers() string {
+// changesObstacle names an option that rules out the mode Changes, because the table then
+// depends on more than its query's present result. It returns "" if there is none.
+func (j Job) changesObstacle() string {
 	switch r := j.Recipe; {
 	case r.Retain:
 		return "it retains rows"

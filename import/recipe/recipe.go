@@ -135,7 +135,6 @@ func (r *Recipe) Columns(result []column.Field) ([]column.Field, error) {
 		return nil, fmt.Errorf("the query has %d columns, past the limit of 16,384", len(result))
 	}
 	columns := make([]column.Field, len(result))
-	names := make([]string, len(result))
 	seen := make(map[string]bool, len(result))
 	for i, f := range result {
 		folded := parser.Fold(f.Name)
@@ -148,11 +147,11 @@ func (r *Recipe) Columns(result []column.Field) ([]column.Field, error) {
 		if declared, ok := r.DeclaredType(f.Name); ok {
 			f.Type = declared
 		}
-		seen[folded], names[i], columns[i] = true, f.Name, column.Field{Name: f.Name, Type: f.Type}
+		seen[folded], columns[i] = true, column.Field{Name: f.Name, Type: f.Type}
 	}
 	for _, use := range r.namedColumns() {
 		if column.Index(columns, use.name) < 0 {
-			return nil, fmt.Errorf("%s names the column %s, which the query does not return%s", use.by, use.name, Suggest(use.name, names))
+			return nil, fmt.Errorf("%s names the column %s, which the query does not return%s", use.by, use.name, Suggest(use.name, column.Names(columns)))
 		}
 	}
 	return columns, r.checkClock(columns)

@@ -168,6 +168,27 @@ func Index(fields []Field, name string) int {
 	return slices.IndexFunc(fields, func(f Field) bool { return strings.EqualFold(f.Name, name) })
 }
 
+// Leaves returns the fields that are not nested, depth first, which is the order of a parquet file's columns.
+func Leaves(fields []Field) (leaves []Field) {
+	for _, f := range fields {
+		if f.Type.Kind.IsNested() {
+			leaves = append(leaves, Leaves(f.Type.Fields)...)
+		} else {
+			leaves = append(leaves, f)
+		}
+	}
+	return leaves
+}
+
+// Names returns the fields' names.
+func Names(fields []Field) []string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.Name
+	}
+	return names
+}
+
 // String returns the type as DuckDB spells it, safe to place in a query.
 func (t Type) String() string {
 	switch t.Kind {

@@ -15,14 +15,18 @@ static atomic_int mounts;
 void landfall_count_mounts(int change) { mounts += change; }
 
 ssize_t pread(int fd, void *buffer, size_t size, off_t offset) {
+	// Only a file with a stand-in's time costs a call into Go.
 	struct stat file;
 	if (mounts > 0 && fstat(fd, &file) == 0 && file.st_mtime == landfall_stand_in_time) {
 		int64_t n = landfallReadMounted(file.st_dev, file.st_ino, buffer, size, offset);
 		if (n != landfall_not_mounted) {
-			errno = n < 0 ? EIO : 0;
+			if (n < 0) {
+				errno = EIO;
+			}
 			return n;
 		}
 	}
+	// The C library's own pread is hidden by this one, and preadv does the same.
 	struct iovec whole = {buffer, size};
 	return preadv(fd, &whole, 1, offset);
 }

@@ -77,7 +77,7 @@ func NewPortableEncoder(fields []column.Field) *Encoder {
 
 func (e *Encoder) init(fields []column.Field, required bool) *Encoder {
 	e.fields = fields
-	pageValues := min(max(openValues/max(len(leaves(fields)), 1), minPageValues), maxPageValues)
+	pageValues := min(max(openValues/max(len(column.Leaves(fields)), 1), minPageValues), maxPageValues)
 	for _, f := range fields {
 		e.columns = append(e.columns, e.newNode(f.Type, required, levels{}, pageValues))
 	}

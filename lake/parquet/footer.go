@@ -37,7 +37,7 @@ func Summarize(size int64, readAt func(p []byte, offset int64) error, fields []c
 		return Summary{}, err
 	}
 	summary := Summary{Rows: file.NumRows, Size: size, FooterSize: int64(len(footer))}
-	for i, leaf := range leaves(fields) {
+	for i, leaf := range column.Leaves(fields) {
 		total := Stats{ID: leaf.ID}
 		for _, group := range file.RowGroups {
 			chunk := group.Columns[i].MetaData

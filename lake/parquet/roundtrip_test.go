@@ -195,7 +195,7 @@ func checkStats(t *testing.T, conn *engine.Conn, path string, fields []column.Fi
 	source := must(file.OpenParquetFile(path, false))
 	defer source.Close()
 	queries := leafQueries(fields, "written")
-	for i, leaf := range leaves(fields) {
+	for i, leaf := range column.Leaves(fields) {
 		stats := summary.Leaves[i]
 		if id := source.MetaData().Schema.Column(i).SchemaNode().FieldID(); stats.ID != leaf.ID || id != leaf.ID {
 			t.Errorf("leaf %d has ids %d and %d, want %d", i, stats.ID, id, leaf.ID)
@@ -210,7 +210,7 @@ func checkStats(t *testing.T, conn *engine.Conn, path string, fields []column.Fi
 	}
 	group := source.MetaData().RowGroup(source.NumRowGroups() - 1)
 	queries = leafQueries(fields, fmt.Sprintf("(FROM written WHERE rowid >= %d)", summary.Rows-group.NumRows()))
-	for i, leaf := range leaves(fields) {
+	for i, leaf := range column.Leaves(fields) {
 		meta := source.MetaData().RowGroups[source.NumRowGroups()-1].Columns[i].MetaData
 		footer := meta.Statistics
 		stats := Stats{Values: meta.NumValues - footer.GetNullCount()}

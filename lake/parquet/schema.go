@@ -17,19 +17,6 @@ const (
 // isMapKey reports whether field i of t is a key, which is never NULL.
 func isMapKey(t column.Type, i int) bool { return t.Kind == column.Map && i == 0 }
 
-// leaves returns the fields that hold values, in the order of a file's columns.
-func leaves(fields []column.Field) []column.Field {
-	var found []column.Field
-	for _, f := range fields {
-		if f.Type.Kind.IsNested() {
-			found = append(found, leaves(f.Type.Fields)...)
-		} else {
-			found = append(found, f)
-		}
-	}
-	return found
-}
-
 // physicalType returns how a leaf is stored, and the size of a fixed-length one.
 func physicalType(t column.Type) (physical format.Type, width int) {
 	switch k := t.Kind; {

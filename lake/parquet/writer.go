@@ -59,7 +59,7 @@ func newWriter(out io.Writer, fields []column.Field, required bool) (*Writer, er
 	w := &Writer{
 		sink:   &fileSink{out: bufio.NewWriterSize(out, writeBytes)},
 		footer: metadata.NewFileMetadataBuilder(schema, properties, nil),
-		leaves: leaves(fields),
+		leaves: column.Leaves(fields),
 	}
 	for _, leaf := range w.leaves {
 		w.summary.Leaves = append(w.summary.Leaves, Stats{ID: leaf.ID})
