@@ -11,7 +11,6 @@ import (
 
 	"landfall/import/keys/rowhash"
 	"landfall/import/keys/rowstore"
-	"landfall/import/spill"
 	"landfall/lake/bitset"
 	"landfall/lake/column/sortkey"
 )
@@ -86,7 +85,7 @@ func newDeduplicator(ctx context.Context, r *draftRows, key []int, all bool) (*d
 		rows: r, key: key, only: only,
 		// A stored row comes before any new row of its file, so its line is not needed.
 		scan:  rowstore.Scan{Rows: rows, Columns: slices.Concat(key, slices.DeleteFunc(slices.Clone(r.cursor), among(key))), Lines: rowstore.LinesOfNewFiles},
-		ranks: grouper{spill.NewPartitioner(r.space, 4*only.expect(rows))}, // Its records are four times as large as most.
+		ranks: newGrouper(r.space, only.expect(rows)),
 		ties:  newRepeatFinder(r.space, only.expect(rows), r.End()),
 	}, nil
 }

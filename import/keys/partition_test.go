@@ -44,7 +44,7 @@ func TestRepeatsAreExactlyTheRowsThatShareAHash(t *testing.T) {
 func TestFollowersAreAllButTheFirstOfEachKey(t *testing.T) {
 	random := seed.Random(t)
 	for _, keys := range []int{1, 700, 1_000_000} {
-		g, ordersOf := grouper{spill.NewPartitioner(smallSpace(t), 100_000)}, map[string][]string{}
+		g, ordersOf := newGrouper(smallSpace(t), 25_000), map[string][]string{}
 		defer g.Close()
 		for _, n := range random.Perm(30_000) {
 			key, order := strings.Repeat("k", n%3*90)+fmt.Sprint(random.IntN(keys)), fmt.Sprint(n)

@@ -80,8 +80,9 @@ func rejectTies(ctx context.Context, r *draftRows, sql *sqlSession, v *verdicts,
 	if err != nil {
 		return err
 	}
+	// Rows are compared by a digest, because DuckDB cannot spill the long values that an aggregate holds.
 	query := fmt.Sprintf(`
-		WITH tied AS NOT MATERIALIZED (SELECT *, create_sort_key(%[2]s) AS whole FROM %[1]s JOIN %[3]s USING (source)),
+		WITH tied AS NOT MATERIALIZED (SELECT *, md5_number(create_sort_key(%[2]s)) AS whole FROM %[1]s JOIN %[3]s USING (source)),
 		firsts AS (
 			SELECT source, %[4]s, min(line) AS line, arg_min(whole, (line::HUGEINT << 64) + in_line) AS whole
 			FROM tied GROUP BY source, %[4]s),
