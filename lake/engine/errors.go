@@ -48,6 +48,10 @@ func (db *DB) decodeError(message string) error {
 
 // parseError reads one of DuckDB's messages, which are mostly JSON.
 func parseError(message string) error {
+	// A commit or a checkpoint that runs out of memory fails with another type, but gives the same advice.
+	if strings.Contains(message, "(SET "+memorySetting+"=") {
+		return outOfMemory(message)
+	}
 	var report struct {
 		Type     string `json:"exception_type"`
 		Message  string `json:"exception_message"`
@@ -61,8 +65,7 @@ func parseError(message string) error {
 		message, _, _ = strings.Cut(message, "\nLINE ")
 		return &Error{Message: strings.TrimSpace(message), Offset: -1}
 	}
-	// A checkpoint that runs out of memory fails with another type, and the same advice.
-	if report.Type == "Out of Memory" || report.Type == "IO" && strings.Contains(report.Message, "SET "+memorySetting) {
+	if report.Type == "Out of Memory" {
 		return outOfMemory(report.Message)
 	}
 	offset, err := strconv.Atoi(report.Position)
