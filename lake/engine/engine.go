@@ -166,10 +166,10 @@ func (db *DB) Close() error {
 	}
 	handle := db.handle
 	db.handle = mapping.Database{}
-	if _, err := os.Stat(db.spillDir); err != nil {
-		go mapping.Close(&handle) // It only frees memory, which a command that is ending need not wait for.
-		return nil
+	if _, err := os.Stat(db.spillDir); err == nil {
+		mapping.Close(&handle)
+		return os.RemoveAll(db.spillDir)
 	}
-	mapping.Close(&handle)
-	return os.RemoveAll(db.spillDir)
+	go mapping.Close(&handle) // It only frees memory, which a command that is ending need not wait for.
+	return nil
 }
