@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"landfall/lake/column"
@@ -93,10 +94,16 @@ func withSmall(files, due []*DataFile) []*DataFile {
 	return append(due, small[:n]...)
 }
 
+// Beside rewriting this many rows, a garbage collection costs nothing.
+const manyRewrittenRows = 1 << 20
+
 // rewrite replaces files with new ones that hold their live rows.
 func (d *Draft) rewrite(ctx context.Context, files []*DataFile, open func() (*engine.DB, error)) error {
 	if len(files) == 0 {
 		return nil
+	}
+	if d.table.Only(files...).Rows() > manyRewrittenRows {
+		debug.FreeOSMemory() // DuckDB cannot use what the import's earlier stages left in Go's heap.
 	}
 	db, err := open()
 	if err != nil {
