@@ -31,6 +31,14 @@ func identity(value, sqlType string) []string {
 	}
 }
 
+// oneOf returns an aggregate that gives one of a group's values exactly. Within a nested value, any_value turns -0.0 into 0.0.
+func oneOf(value, sqlType string) string {
+	if strings.ContainsAny(sqlType, "([") {
+		return "list(" + value + ")[1]"
+	}
+	return "any_value(" + value + ")"
+}
+
 // net leaves out the rows that both queries give equally often, unless it is asked to keep those.
 func (r *Run) net(columns []analyze.Column, removed, added string, keepEqual bool) net {
 	n := net{columns: columns, before: r.name("before"), after: r.name("after")}
@@ -39,7 +47,7 @@ func (r *Run) net(columns []analyze.Column, removed, added string, keepEqual boo
 		name := column.QuoteName(c.Name)
 		values := identity("changed."+name, c.Type)
 		if keys = append(keys, values...); len(values) > 1 {
-			name = fmt.Sprintf("any_value(changed.%s) AS %[1]s", name)
+			name = oneOf("changed."+name, c.Type) + " AS " + name
 		}
 		items = append(items, name)
 	}
