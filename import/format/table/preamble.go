@@ -52,7 +52,7 @@ func (h *head) findHeader() (top, rival int) {
 // reach returns how many cells a line names, or 0 if it reads like a note.
 func (h *head) reach(at int) int {
 	if r := h.rows[at]; r.Fault == "" && !h.isProse(r) && (h.filled(r) > 1 || r.Width == 1) {
-		return h.used(r)
+		return h.used(h.headerRow(at))
 	}
 	return 0
 }
@@ -65,7 +65,7 @@ func (h *head) isPlainRow(at, top, reach int) bool {
 	if reach == 1 {
 		return r.Width == 1 && h.rows[min(at+1, len(h.rows)-1)].Width == 1 && at-top > titleLines
 	}
-	return reach > 1 && h.upper == 0 && h.fits(*r, h.rows[top]) && (reach >= int(r.Width) || reach >= h.used(*r))
+	return reach > 1 && h.upper == 0 && h.fits(*r, h.headerRow(top)) && (reach >= int(r.Width) || reach >= h.used(*r))
 }
 
 // findKnownHeader returns the first line that has the names of the table's columns, or -1.
