@@ -169,3 +169,6 @@ func RecordTooLong(line int64) error { return &TooLong{line} }
 func TooManyColumns() error {
 	return fmt.Errorf("it has more than the limit of %d,%03d columns", column.MaxColumns/1000, column.MaxColumns%1000)
 }
+
+// ReorderedHeader is the message for a record that has the header's names in another order.
+const ReorderedHeader = "it repeats the header in another order, so the rows below it may have their values in other columns; make it a file of its own"

@@ -98,11 +98,35 @@ func (p *Part) add(r Record) {
 		p.Header.OnRepeat()
 		return
 	}
+	if p.Header.isReordered(p.text(r.JSON)) {
+		p.chunk.Faults = append(p.chunk.Faults, format.Fault{Line: r.Line, Raw: string(p.text(r.Raw)), Message: format.ReorderedHeader})
+		return
+	}
 	if err := p.splitter.Add(r.JSON); err != nil {
 		p.chunk.Faults = append(p.chunk.Faults, format.Fault{Line: r.Line, Raw: string(p.text(r.Raw)), Message: p.explain(err, r.JSON)})
 		return
 	}
 	p.chunk.Lines, p.raws = append(p.chunk.Lines, r.Line), append(p.raws, r.Raw)
+}
+
+// isReordered reports whether a record that is not the header has its names.
+func (h *Header) isReordered(record []byte) bool {
+	if len(record) != len(h.Text) || len(record) == 0 {
+		return false
+	}
+	const around = "[] \t\r\n"
+	if first, _, _ := bytes.Cut(h.Text, []byte(",")); !bytes.Contains(record, bytes.Trim(first, around)) {
+		return false
+	}
+	sorted := func(array []byte) []string {
+		names := strings.Split(string(array), ",")
+		for i, name := range names {
+			names[i] = strings.Trim(name, around)
+		}
+		slices.Sort(names)
+		return names
+	}
+	return slices.Equal(sorted(record), sorted(h.Text))
 }
 
 func (p *Part) explain(err error, record cell.Span) string {

@@ -143,7 +143,7 @@ func (p *part) admit(r *Record) bool {
 		f.repeated.Do(func() { f.in.Notice(f.in.Path + ": skipped lines that repeat the header") })
 		return false
 	} else if same {
-		fault = "it repeats the header in another order, so the rows below it may have their values in other columns; make it a file of its own"
+		fault = format.ReorderedHeader
 	}
 	if fault == "" {
 		fault = p.misfit(*r)
