@@ -61,7 +61,7 @@ func (s *Scan) quote(w infer.Warning) string {
 
 // tellWhyText tells of a value that keeps a column as text, if the user may not expect that.
 func (s *Scan) tellWhyText(c slot) {
-	if c.stats == nil {
+	if c.stats == nil || slices.Contains(s.WasText, c.Name) {
 		return
 	}
 	if warning, ok := c.stats.WhyText(); ok {

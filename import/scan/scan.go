@@ -44,6 +44,8 @@ type Request struct {
 	// Provisional reports whether a value that does not fit a column's Known,
 	// inferred type ends the pass with ErrProvisional. It may be nil.
 	Provisional func(name string) bool
+	// WasText names the columns that earlier imports left as text, which needs no second notice.
+	WasText []string
 	// PathColumns is from the Partitions of more files, of which Files are some.
 	PathColumns []Column
 

@@ -14,7 +14,7 @@ import (
 // Load runs the query over the files that the plan reads.
 func (q *query) Load(ctx context.Context, job pipeline.Job, out *pipeline.Output) (pipeline.Loaded, error) {
 	loaded, err := q.load(ctx, job, out)
-	reopen, err := q.reinference.judge(ctx, job, out, err)
+	reopen, err := q.reinference.judge(ctx, job, q.opened, out, err)
 	if reopen {
 		q.opened = nil
 	}

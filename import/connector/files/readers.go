@@ -126,7 +126,7 @@ func (q *query) openScans(ctx context.Context, job pipeline.Job, r *readers, bin
 			return slices.ContainsFunc(r.lineage.PassedAs(i, name), settings.MustBeDistinct)
 		}
 		if !job.Redeclared {
-			q.reinference.prepare(&request, func(name string) bool { return len(r.lineage.PassedAs(i, name)) > 0 })
+			q.reinference.prepare(job, &request, func(name string) bool { return len(r.lineage.PassedAs(i, name)) > 0 })
 		}
 		opened, err := scan.Open(ctx, request)
 		if err != nil {
