@@ -57,12 +57,17 @@ func compare(in Input) difference {
 			m.arrivals = append(m.arrivals, arrival{now, -1, -1})
 		} else if was := known[at]; source.SameStamp(was.Stamp, now.Stamp) || now.Digest != "" && now.Digest == was.Digest {
 			was.Size, was.Stamp, was.Modified, was.State = now.Size, now.Stamp, now.Modified, record.Standing
-			d.same, m.fates[at].same = append(d.same, was), true
+			d.same, m.fates[at].same, m.fates[at].heldBack = append(d.same, was), true, in.Source.HeldBack[now.Path]
 		} else {
 			m.arrivals, m.fates[at].replaced = append(m.arrivals, arrival{now, at, -1}), true
 		}
 	}
 	m.findOrigins(d.same)
+	for i, f := range known {
+		if fate := &m.fates[i]; fate.heldBack && fate.survives { // It has moved, and what is not ready is another file.
+			fate.same, d.same = false, slices.DeleteFunc(d.same, func(same record.File) bool { return same.ID == f.ID })
+		}
+	}
 	d.sort(m)
 	return d
 }
@@ -76,6 +81,7 @@ type matcher struct {
 
 type fate struct {
 	same     bool // it is listed as it was
+	heldBack bool // but only because what is at its path is not ready
 	replaced bool // its path has other content
 	survives bool // its content is at another path, or starts a longer file
 }
@@ -87,7 +93,7 @@ func (m *matcher) findOrigins(same []record.File) {
 	missing := map[string][]int{} // by digest, with the files that stood until now first
 	for _, state := range []record.FileState{record.Standing, record.Gone} {
 		for i, f := range known {
-			if !m.fates[i].same && f.State == state && f.Digest != "" {
+			if (!m.fates[i].same || m.fates[i].heldBack) && f.State == state && f.Digest != "" {
 				missing[f.Digest] = append(missing[f.Digest], i)
 			}
 		}
@@ -113,7 +119,7 @@ func (m *matcher) findOrigins(same []record.File) {
 	pair(prefixes, func(a arrival, origin int) bool { return origin == a.replaces })
 	// Each night's export may start with the last one's. Only a log's path is taken over by another file.
 	pair(prefixes, func(a arrival, origin int) bool {
-		return mayMove(a, origin) && known[origin].Rows > 0 && (m.in.Recipe.AppendOnly || m.fates[origin].replaced)
+		return mayMove(a, origin) && known[origin].Rows > 0 && (m.in.Recipe.AppendOnly || m.fates[origin].replaced || m.fates[origin].heldBack)
 	})
 	if !retains || len(missing) == 0 {
 		return
@@ -121,7 +127,7 @@ func (m *matcher) findOrigins(same []record.File) {
 	// An import that came while a file was being compressed, or a log copied, has landed both.
 	for _, twin := range same {
 		for _, i := range missing[twin.Digest] {
-			if known[i].State == record.Standing && m.isRenaming(known[i].Path, twin.Path) {
+			if known[i].State == record.Standing && !m.fates[i].heldBack && m.isRenaming(known[i].Path, twin.Path) {
 				m.fates[i].survives = true
 			}
 		}

@@ -43,6 +43,7 @@ type Source struct {
 	// These are by path, for the files that have changed or are new.
 	Prefixes  map[string][]string // the digests of the known files that it starts with, longest first
 	Resumable map[string]bool     // it only grew, and its new records can be read alone
+	HeldBack  map[string]bool     // it is not ready, and is listed as it was last landed
 }
 
 // Table is what the last import left, and what has happened to it since.

@@ -98,7 +98,7 @@ func findMissing(in plan.Input) missingFiles {
 	for _, f := range in.Table.Files {
 		stamp, listed := stamps[f.Path]
 		stood := f.State == record.Standing
-		if f.Digest == "" || stood && source.SameStamp(f.Stamp, stamp) {
+		if f.Digest == "" || stood && source.SameStamp(f.Stamp, stamp) && !in.Source.HeldBack[f.Path] {
 			continue
 		}
 		digest, ofContent := source.ParseDigest(f.Digest)

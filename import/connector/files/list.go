@@ -35,7 +35,7 @@ func (q *query) Inspect(ctx context.Context, job pipeline.Job, in plan.Input) (p
 	}
 	q.keepAsLanded(standing)
 	listed := q.allFiles()
-	in.Source = plan.Source{Tracking: plan.ByFile, Listing: make([]record.File, len(listed))}
+	in.Source = plan.Source{Tracking: plan.ByFile, Listing: make([]record.File, len(listed)), HeldBack: q.pending}
 	for i, f := range listed {
 		in.Source.Listing[i] = record.File{Path: f.Path, Size: f.Size, Modified: f.Modified, Stamp: f.Stamp}
 	}
