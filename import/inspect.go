@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"landfall/import/catalog"
 	"landfall/import/pipeline"
@@ -144,8 +146,14 @@ func (t *task) refuseToLoseRows(ctx context.Context) error {
 }
 
 func (t *task) irreplaceableAfterImport(ctx context.Context) (n pipeline.Irreplaceable, err error) {
-	if err := t.plan(ctx); err != nil || t.job.Plan.Mode == plan.Unchanged {
-		return pipeline.CountIrreplaceable(t.stored.Rows, t.job.Plan.Keep), err
+	if err := t.plan(ctx); err != nil {
+		return n, err
+	}
+	if held := slices.Sorted(maps.Keys(t.job.Source.HeldBack)); len(held) > 0 {
+		return n, fmt.Errorf("%s has changed and is held back by the source's ready or settle", held[0])
+	}
+	if t.job.Plan.Mode == plan.Unchanged {
+		return pipeline.CountIrreplaceable(t.stored.Rows, t.job.Plan.Keep), nil
 	}
 	a, err := t.attempt(ctx)
 	if err != nil {
