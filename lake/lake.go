@@ -16,6 +16,7 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,7 @@ type Options struct {
 	RecordURL string // a PostgreSQL database for the record; remembered
 	LakeURL   string // an object store's URL, or a directory, for the data; remembered
 	DryRun    bool   // nothing will be committed, so an older format is not migrated in place
+	StandsFor string // the workspace that the user named, if this one is a scratch directory in its place
 
 	// Fault tests watch and fail the store's operations and the record's statements through these.
 	WrapStore       func(storage.Store) storage.Store
@@ -50,6 +52,7 @@ func (o Options) Check() error {
 // Lake is an open workspace. It is safe for concurrent use.
 type Lake struct {
 	workspace string
+	name      string
 	record    *record.DB
 	store     storage.Store
 	place     place
@@ -68,7 +71,7 @@ func Open(ctx context.Context, o Options) (*Lake, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the workspace %s: %w", o.Workspace, err)
 	}
-	l := &Lake{workspace: workspace, scratch: scratch{root: filepath.Join(workspace, "tmp")}}
+	l := &Lake{workspace: workspace, name: cmp.Or(o.StandsFor, workspace), scratch: scratch{root: filepath.Join(workspace, "tmp")}}
 	l.record, err = record.Open(ctx, record.Options{Workspace: workspace, URL: o.RecordURL, DryRun: o.DryRun, Migrate: l.migrate, Intercept: o.InterceptRecord})
 	if err != nil {
 		return nil, err
@@ -110,6 +113,9 @@ func (l *Lake) Store() storage.Store { return l.store }
 
 // Workspace returns the workspace's directory, as an absolute path.
 func (l *Lake) Workspace() string { return l.workspace }
+
+// Name returns the directory by which messages name the workspace.
+func (l *Lake) Name() string { return l.name }
 
 // DataPath returns the directory or URL that files' paths are relative to. It ends in a slash.
 func (l *Lake) DataPath() string { return l.place.dataPath }

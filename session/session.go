@@ -97,7 +97,7 @@ func openLake(ctx context.Context, options lake.Options) (l *lake.Lake, scratch 
 		scratch, err = os.MkdirTemp("", "landfall-dry-run-")
 	}
 	if err == nil {
-		l, err = lake.Open(ctx, lake.Options{Workspace: scratch})
+		l, err = lake.Open(ctx, lake.Options{Workspace: scratch, StandsFor: l.Name()})
 	}
 	return l, scratch, err
 }
@@ -117,7 +117,7 @@ func (s *Session) Close() error {
 func (s *Session) Dataset() string { return s.dataset }
 
 // Workspace returns the workspace's directory, which may not exist yet.
-func (s *Session) Workspace() string { return s.lake.Workspace() }
+func (s *Session) Workspace() string { return s.lake.Name() }
 
 // SetDirectory says where the relative location of a source starts from now on. "" is the current directory.
 func (s *Session) SetDirectory(dir string) { s.dir = dir }

@@ -22,7 +22,7 @@ func (t *Transaction) RenameTable(ctx context.Context, from, to parser.TableName
 		return parser.Errorf(parser.Refused, "a table cannot move to another dataset; write RENAME TO %s", parser.Quote(to.Name))
 	}
 	to.Dataset = from.Dataset
-	if err := t.Lock(ctx, from, to); err != nil {
+	if err := t.lockToRename(ctx, from, to); err != nil {
 		return err
 	}
 	return t.View(ctx, func(v *View) error {
@@ -66,6 +66,21 @@ func (t *Transaction) RenameTable(ctx context.Context, from, to parser.TableName
 	})
 }
 
+// lockToRename locks a table and any new name for it. A lock creates the workspace,
+// so a table that is neither landed nor pending is refused first.
+func (t *Transaction) lockToRename(ctx context.Context, table parser.TableName, newName ...parser.TableName) error {
+	if t.pendingIndex(table) < 0 {
+		err := t.View(ctx, func(v *View) error {
+			_, err := v.Table(table)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return t.Lock(ctx, append(newName, table)...)
+}
+
 // setName gives a table's row of the record another name, also in its statement.
 func setName(t *record.Table, name parser.TableName) error {
 	declaration, err := parser.ParseRecipe(t.Statement)
@@ -79,7 +94,7 @@ func setName(t *record.Table, name parser.TableName) error {
 // RenameColumn renames a column in all of a table's rows, so that the values of
 // retained and closed rows go to the column of that name in its next recipe.
 func (t *Transaction) RenameColumn(ctx context.Context, r *parser.RenameColumn, open func() (*engine.DB, error)) error {
-	if err := t.Lock(ctx, r.Table); err != nil {
+	if err := t.lockToRename(ctx, r.Table); err != nil {
 		return err
 	}
 	var c Change

@@ -79,8 +79,8 @@ func overlay[K comparable, T record.Dataset | record.Source | record.Check](comm
 // SameCommit reports whether no table has changed between the taking of a lease and this view.
 func (v *View) SameCommit(lease *lake.Lease) (bool, error) { return lease.IsLatest(v.tx) }
 
-// Workspace returns the workspace's directory.
-func (v *View) Workspace() string { return v.lake.Workspace() }
+// Workspace returns the workspace's name, for messages.
+func (v *View) Workspace() string { return v.lake.Name() }
 
 // Datasets returns the datasets by name.
 func (v *View) Datasets() []record.Dataset { return v.datasets }

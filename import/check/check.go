@@ -135,6 +135,9 @@ func spellRows(columns []column.Field, rows [][]string) []string {
 // Record notes the last run of checks that stopped a commit. The commit's own
 // error says as much, so a failure to write this is not reported.
 func Record(ctx context.Context, db *record.DB, failures []*Failure) {
+	if !db.Exists() { // It has no check to update, and a write would create it.
+		return
+	}
 	_ = db.UpdateNoSync(ctx, func(tx *record.Tx) error {
 		checks, err := tx.Checks()
 		for _, c := range checks {
