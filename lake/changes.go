@@ -80,9 +80,30 @@ func comparableValues(was *column.Field, is column.Field) (before, after string)
 		return "NULL::" + is.Type.String(), after
 	}
 	if before = column.QuoteName(was.Name); sameFamily(was.Type, is.Type) {
-		return before, after
+		return before + "::" + unrounded(was.Type, is.Type).String(), after + "::" + unrounded(is.Type, was.Type).String()
 	}
 	return before + "::VARCHAR", after + "::VARCHAR"
+}
+
+// unrounded returns the type that t must have for a union with other to round neither.
+// The engine would give up a DECIMAL's places to keep its whole digits, and put an INTEGER in a FLOAT.
+func unrounded(t, other column.Type) column.Type {
+	const maxPrecision = 38
+	switch {
+	case t.Equal(other):
+		return t
+	case t.Kind.IsFloat() || other.Kind.IsFloat():
+		return column.Double.Type()
+	case t.Kind == column.Decimal || other.Kind == column.Decimal:
+		return column.DecimalOf(maxPrecision, max(t.Scale, other.Scale))
+	}
+	t.Fields = slices.Clone(t.Fields)
+	for i, f := range t.Fields {
+		if at := column.Index(other.Fields, f.Name); at >= 0 {
+			t.Fields[i].Type = unrounded(f.Type, other.Fields[at].Type)
+		}
+	}
+	return t
 }
 
 func sameFamily(a, b column.Type) bool {
