@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"landfall/import/plan"
 	"landfall/lake"
 	"landfall/parser"
 	"landfall/record"
@@ -82,9 +83,10 @@ func (v *View) existedAt(t *record.Table, at time.Time) (bool, error) {
 		return !oldest.CommittedAt.After(at), nil
 	}
 	// Its first version is forgotten, but the record still has the import that made it.
+	// Earlier ones of that name made tables that have been dropped.
 	var first record.Import
 	err = v.tx.EachImport(func(im *record.Import) {
-		if first.ID == 0 && im.Status == record.StatusOK && NameOf(t).Equal(parser.TableName{Dataset: im.Dataset, Name: im.Table}) {
+		if (first.ID == 0 || im.Reason == plan.FirstImport) && im.Status == record.StatusOK && NameOf(t).Equal(parser.TableName{Dataset: im.Dataset, Name: im.Table}) {
 			first = *im
 		}
 	})

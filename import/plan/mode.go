@@ -48,11 +48,14 @@ func chooseMode(in Input, d difference, summary string) (Mode, string) {
 // MustReplace reports whether the table is replaced, whatever its source's files are.
 func (in Input) MustReplace() bool { return fullRefreshReason(in) != "" }
 
+// FirstImport is the reason of the import that makes a table. The record keeps it, so it must not be reworded.
+const FirstImport = "this is its first import"
+
 // fullRefreshReason returns why no landed row can be kept, whatever the listing says, or "".
 func fullRefreshReason(in Input) string {
 	switch t := in.Table; {
 	case t.New:
-		return "this is its first import"
+		return FirstImport
 	case t.Redeclared:
 		return "the declaration has changed"
 	case t.OlderRelease:
