@@ -61,6 +61,7 @@ func FuzzFile(f *testing.F) {
 	f.Add([]byte("[{\"a\":\"x\\\"]\"},\r\n 5, {\"a\":[[],[{}]]}]"), uint8(7))
 	f.Add([]byte("{\n\"a\":true}{\"a\":\"\\u00e5\"}"), uint8(3))
 	f.Add([]byte("{\"n\":12,\"x\":[\"]\"],\r\n\"b\":{\"c\":[[\"a\"],[1]]}}\n{}{\"b\":{\"c\":null}}"), uint8(9))
+	f.Add([]byte(`{"b":{"c":[]}} and some words`), uint8(19))
 	f.Fuzz(func(t *testing.T, content []byte, size uint8) {
 		// The first read is large, so the space puts its end among the records.
 		content = append([]byte(strings.Repeat(" ", 4096-int(size))), content...)

@@ -94,7 +94,7 @@ func (e *envelope) walk(text []byte, from int) (at int, lacks bool, err error) {
 		case e.began == 0: // The file does not start with an object.
 			lacks = true
 		default:
-			err = fmt.Errorf("line %d: malformed JSON: %.20q is not an object, so it has no records at '%s'", e.line, text[at:], e.path)
+			err = fmt.Errorf("line %d: malformed JSON: what follows an object is not another object, so it has no records at '%s'", e.line, e.path)
 		}
 		if err != nil {
 			return at, false, err
