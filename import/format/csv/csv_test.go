@@ -14,6 +14,12 @@ func TestDialects(t *testing.T) {
 	const columns = "id BIGINT, name VARCHAR"
 	scantest.Run(t, "read_csv", []scantest.Case{
 		{Name: "a separator per file", Files: list{"id;name\n1;a,b\n", "name|id\nb;c|2\n", "id\tname\n3\tc, d\n"}, Columns: columns, Rows: list{"2: 1|a,b", "2: 2|b;c", "2: 3|c, d"}},
+		{Name: "the sep line again", Files: list{"sep=;\nid;name\n1;a\nsep=;\nid;name\n2;b\n\ufeff\"SEP=;\"\nid;name\n3;c\n"}, Rows: list{"3: 1|a", "6: 2|b", "9: 3|c"}},
+		{Name: "a value like a sep line", Files: list{"option\nsep=;\nquiet\n"}, Options: "delim = ','", Rows: list{"2: sep=;", "3: quiet"}},
+		{Name: "a first row with a boolean", Files: list{"Ann,true\nBob,false\nCy,NA\n"}, Err: "looks like data"},
+		{Name: "a first row with a word for NULL", Files: list{"Ann,NA\nBob,1\nCy,2\n"}, Err: "looks like data"},
+		{Name: "NA among names", Files: list{"item,NA,EU\nnuts,1,2\n"}, Columns: "item VARCHAR, NA BIGINT, EU BIGINT", Rows: list{"2: nuts|1|2"}},
+		{Name: "true over numbers", Files: list{"guess,true\ncat,1\n"}, Columns: "guess VARCHAR, true BIGINT", Rows: list{"2: cat|1"}},
 		{Name: "a quoted sep line", Files: list{"\"sep=~\"\r\nid~name\r\n1~a,b\r\n"}, Rows: list{"3: 1|a,b"}},
 		{Name: "mixed line ends", Files: list{"id,name\r\n1,a\r2,\"b\r\nc\"\n3,d"}, Rows: list{"2: 1|a", "3: 2|b\r\nc", "5: 3|d"}},
 		{Name: "quotes", Files: list{"id,name\n1,5'10\"\n2,\"say \"\"hi\"\"\"\n3,\"\"\n4,\n5, x \n"}, Rows: list{`2: 1|5'10"`, `3: 2|say "hi"`, "4: 3|", "5: 4|NULL", "6: 5| x "}},

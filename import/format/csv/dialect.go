@@ -82,9 +82,9 @@ func (s *source) readPreamble(o *format.Options) error {
 	}
 	skip := *cmp.Or(o.Skip, new(0))
 	line, _ := format.CutLine(s.carry)
-	if line = bytes.Trim(line, `"`); len(line) == 5 && bytes.EqualFold(line[:4], []byte("sep=")) {
-		if skip = max(skip, 1); len(s.delim) == 0 {
-			s.delim = []byte{line[4]}
+	if separator, ok := table.ParseSepLine(line); ok {
+		if skip, s.hasSepLine = max(skip, 1), true; len(s.delim) == 0 {
+			s.delim = []byte{separator}
 		}
 	}
 	for ; skip > 0 && (len(s.carry) > 0 || !s.eof); skip-- {

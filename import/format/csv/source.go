@@ -33,7 +33,8 @@ type source struct {
 	eof   bool      // of in
 	line  int64     // of the first byte of carry
 
-	comments int // how many lines at the top start with #, until the first block is cut
+	hasSepLine bool // the file starts with a sep= line
+	comments   int  // how many lines at the top start with #, until the first block is cut
 
 	ranges     *ranges.Cutter // nil while the file is read as a stream
 	started    bool           // a block has been cut
@@ -77,7 +78,7 @@ func (s *source) Next(b *table.Block, atLeast int, tail table.Tail) (err error) 
 		sp = &splitter{block: b}
 	}
 	b.Reset()
-	b.Splitter, b.OneLineEach, sp.dialect = sp, false, &s.dialect
+	b.Splitter, b.OneLineEach, b.AfterSepLine, sp.dialect = sp, false, s.hasSepLine, &s.dialect
 	if sp.pending, sp.spansLines = nil, &s.spansLines; s.ranges != nil {
 		sp.pending = new(ranges.Range)
 		*sp.pending, b.Last = s.ranges.Next()

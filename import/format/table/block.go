@@ -34,6 +34,8 @@ type Block struct {
 	FromLine, ToLine int64
 	// OneLineEach means that a line end inside a record, as in a worksheet's cell, starts no new line.
 	OneLineEach bool
+	// AfterSepLine means that the file started with a sep= line, which is no record.
+	AfterSepLine bool
 
 	// Splitter, if set, finishes the block on the worker that decodes it. It
 	// stays with the block, so that a Source can reuse it.

@@ -161,6 +161,36 @@ func (b *Block) sharesFigures(line Record, classes []convert.Class) (shares bool
 	return shares
 }
 
+func isBoolean(text []byte) bool {
+	_, ok := convert.ParseBool(text, false)
+	return ok
+}
+
+// hasValueWord reports whether a line has true, false or a word for NULL.
+func (b *Block) hasValueWord(line Record) bool {
+	for at := range int(line.Width) {
+		if text := b.trimmed(line, at); len(text) > 0 && convert.SpellsNull(text) || isBoolean(text) {
+			return true
+		}
+	}
+	return false
+}
+
+// sharesValueWords reports whether a line names none of the rows' columns of figures or booleans,
+// and has a word for NULL over one of them, or a boolean over booleans.
+func (b *Block) sharesValueWords(line Record, rows []Record) (shares bool) {
+	for at, class := range b.classes(rows, int(line.Width)) {
+		isText := func(r Record) bool { return b.class(r, at) != convert.NoValue && !isBoolean(b.trimmed(r, at)) }
+		booleans := class == convert.Words && !slices.ContainsFunc(rows, isText)
+		if text := b.trimmed(line, at); len(text) > 0 && (booleans || isFigure(class)) {
+			if shares = convert.SpellsNull(text) || booleans && isBoolean(text); !shares {
+				return false
+			}
+		}
+	}
+	return shares
+}
+
 // isPhrase reports whether a line starts with several words.
 func (b *Block) isPhrase(r Record) bool { return bytes.ContainsRune(b.firstValue(r), ' ') }
 

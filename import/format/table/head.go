@@ -129,9 +129,12 @@ func (h *head) fitting(rows []Record, header Record) []Record {
 	return slices.DeleteFunc(slices.Clone(rows), func(r Record) bool { return !h.fits(r, header) })
 }
 
-// mayBeData reports whether a line has figures where the rows below it have them.
+// mayBeData reports whether a line has figures, or words that only a value would be, where the rows below it have them.
 func (h *head) mayBeData(line Record, below []Record) bool {
-	return h.hasFigure(line) && (len(below) == 0 || h.sharesFigures(line, h.classes(h.fitting(below, line), int(line.Width))))
+	if h.hasFigure(line) {
+		return len(below) == 0 || h.sharesFigures(line, h.classes(h.fitting(below, line), int(line.Width)))
+	}
+	return h.hasValueWord(line) && h.sharesValueWords(line, h.fitting(below, line))
 }
 
 // isKnown reports whether a header that starts at a row names the table's present columns, and no others.

@@ -185,6 +185,9 @@ func (h *head) layOut(top int, hasHeader bool) (l layout, err error) {
 	} else if top > 0 {
 		l.dataLine = rows[0].Line
 	}
+	if h.AfterSepLine {
+		l.header.addSepLine()
+	}
 	width, filled := len(names), 0 // filled is how far the values reach
 	for _, r := range rows {
 		if h.padded || int(r.Width) == width && filled < width {

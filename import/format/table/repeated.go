@@ -10,7 +10,8 @@ const byteOrderMark = "\ufeff"
 
 // repeatedHeader recognises the header where it comes again, as in files that were joined end to end.
 type repeatedHeader struct {
-	rows [][]string // in lower case, up to the last name
+	rows       [][]string // in lower case, up to the last name
+	hasSepLine bool       // The file starts with a sep= line, which then comes again too.
 
 	// lengths has, for each first byte of a name, a bit for its length. That rules out most rows at once.
 	lengths [256]uint32
@@ -35,6 +36,22 @@ func (b *Block) newRepeatedHeader(rows []Record) (h repeatedHeader) {
 	return h
 }
 
+// ParseSepLine returns the separator that a line such as sep=; names, as Excel reads it at the top of a file.
+func ParseSepLine(line []byte) (separator byte, ok bool) {
+	line = bytes.Trim(bytes.TrimPrefix(line, []byte(byteOrderMark)), `"`)
+	if len(line) != len("sep=;") || !bytes.EqualFold(line[:4], []byte("sep=")) {
+		return 0, false
+	}
+	return line[4], true
+}
+
+func (h *repeatedHeader) addSepLine() {
+	const firstCell = 1<<len("sep=") | 1<<len("sep=;") // as the line is quoted or not
+	h.hasSepLine = true
+	h.lengths['s'] |= firstCell
+	h.lengths['S'] |= firstCell
+}
+
 // foldedCells returns a record's cells as names. The next file's byte order mark
 // may stand before the first, and has then kept its quotes from being read.
 func (b *Block) foldedCells(r Record) []string {
@@ -51,6 +68,11 @@ func (b *Block) foldedCells(r Record) []string {
 
 // match reports whether a record has the names of a row of the header, and whether in the same order.
 func (h *repeatedHeader) match(b *Block, r Record) (same, inOrder bool) {
+	if h.hasSepLine {
+		if _, ok := ParseSepLine(b.text(r.Raw)); ok {
+			return true, true
+		}
+	}
 	for _, row := range h.rows {
 		if len(row) == 0 || len(row) != b.used(r) {
 			continue
