@@ -41,9 +41,13 @@ func TestGlobsAndArchivesOverSFTP(t *testing.T) {
 	if got, err := contents(t, l, "in.csv"); got != "z.csv" {
 		t.Errorf("a link gave %q, %v", got, err)
 	}
-	for glob, want := range map[string]string{"out.csv": "outside the source's location", "no*.csv": "points nowhere", "real.zip": "not a regular file"} {
+	for glob, want := range map[string]string{"out.csv": "outside the source's location", "real.zip": "not a regular file"} {
 		_, err := contents(t, l, glob)
 		wantError(t, err, want)
+	}
+	found, err := l.Search(t.Context(), Search{Globs: []string{"no*.csv"}})
+	if err != nil || len(found.Files) > 0 || len(found.Dangling) != 1 || !strings.HasSuffix(found.Dangling[0], "nowhere.csv") {
+		t.Errorf("a link that points nowhere gave %+v, %v", found, err)
 	}
 }
 
