@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"landfall/import/keys/rowhash"
 	"landfall/import/plan"
 	"landfall/import/rules"
 	"landfall/lake/bitset"
@@ -80,6 +81,10 @@ func rejectTies(ctx context.Context, r *draftRows, sql *sqlSession, v *verdicts,
 	if err != nil {
 		return err
 	}
+	var hashed []int // the columns that match a reject with its row's warnings
+	if v.log.JudgesTwice() {
+		hashed = r.values
+	}
 	// Rows are compared by a digest, because DuckDB cannot spill the long values that an aggregate holds.
 	query := fmt.Sprintf(`
 		WITH tied AS NOT MATERIALIZED (SELECT *, md5_number(create_sort_key(%[2]s)) AS whole FROM %[1]s JOIN %[3]s USING (source)),
@@ -89,16 +94,25 @@ func rejectTies(ctx context.Context, r *draftRows, sql *sqlSession, v *verdicts,
 		differing AS (
 			SELECT tied.*, firsts.line AS first_line FROM tied JOIN firsts ON tied.source = firsts.source AND %[5]s
 			WHERE tied.whole <> firsts.whole)
-		SELECT id, line, first_line, %[6]s, %[7]s FROM differing ORDER BY rank, line`,
+		SELECT id, line, first_line, %[6]s, %[7]s %[8]s FROM differing ORDER BY rank, line`,
 		rows, list(r.values, "%s, 'ASC NULLS LAST'", ", "), sql.ranks, list(r.keyAndCursor(), "%s", ", "),
-		list(r.keyAndCursor(), "tied.%[1]s IS NOT DISTINCT FROM firsts.%[1]s", " AND "), valueText(r.key), sql.rawText())
+		list(r.keyAndCursor(), "tied.%[1]s IS NOT DISTINCT FROM firsts.%[1]s", " AND "), valueText(r.key), sql.rawText(), list(hashed, ", %s", ""))
 	log, label := v.log.Writer(), r.label(r.key)
+	var hasher rowhash.Hasher
+	var hashes []uint64
 	err = sql.each(ctx, query, func(row *resultRow) error {
 		if v.Ties = true; r.isFresh(row.id) {
 			v.Superseded--
 		}
 		message := fmt.Sprintf("line %d has the same key and other values; %s", row.number(0), advice)
-		if err := log.Add(v.violation(row, rules.DuplicateKey, label, row.text(1), row.text(2), message)); err != nil {
+		violation := v.violation(row, rules.DuplicateKey, label, row.text(1), row.text(2), message)
+		if hashed != nil {
+			if row.at == 0 {
+				hashes = hasher.Hash(r.fields(hashed), row.rest[3:], row.rest[0].Len())
+			}
+			violation.Row = hashes[row.at]
+		}
+		if err := log.Add(violation); err != nil {
 			return err
 		}
 		return v.reject(row.id)

@@ -85,19 +85,25 @@ func (l *Log) eachLine(sorted *spill.Reader, passage Passage, visit func([]Viola
 // others. So one that is dropped or rejected late was listed as kept, and a value
 // that did not convert was blamed again for being NULL.
 func (l *Log) reconcile(line []Violation, passage Passage) []Violation {
-	var unconverted []string // columns
-	kept, judgedTwice := true, false
+	var unconverted []string // the columns whose values did not convert before the query
+	var rejected []uint64    // rows
 	for _, v := range line {
-		if kept = kept && v.Kept; v.Rule == scan.CastMismatch && v.Kept && passage.Queried {
+		if !v.Kept {
+			rejected = append(rejected, v.Row)
+		} else if v.Rule == scan.CastMismatch && v.BeforeQuery && passage.Queried {
 			unconverted = append(unconverted, v.Column)
 		}
-		judgedTwice = judgedTwice || v.Rule == DuplicateKey || unconverted != nil
 	}
-	if !judgedTwice {
-		return line
-	}
+	slices.Sort(rejected)
 	for i, v := range line {
-		line[i].Kept = kept && (unconverted == nil || v.Origin.passed(v.Line))
+		switch {
+		case !v.Kept:
+		case v.BeforeQuery:
+			line[i].Kept = rejected == nil && (!passage.Queried || v.Origin.passed(v.Line))
+		case v.Row != 0:
+			_, lost := slices.BinarySearch(rejected, v.Row)
+			line[i].Kept = !lost
+		}
 	}
 	return slices.DeleteFunc(line, func(v Violation) bool {
 		blamedAgain := (v.Rule == NotNull || v.Rule == Check) && slices.Contains(unconverted, v.Column)
@@ -121,6 +127,8 @@ const (
 	keptFlag = 1 << iota
 	provisionalFlag
 	nullFlag
+	beforeQueryFlag
+	rowFlag
 )
 
 // A kind is the texts that many violations share.
@@ -149,7 +157,7 @@ func (t *kindTable) number(k kind) int {
 
 func encode(record []byte, v Violation, kindNumber int) []byte {
 	var flags byte
-	for flag, set := range [...]bool{v.Kept, v.ProvisionalRaw, v.Null} {
+	for flag, set := range [...]bool{v.Kept, v.ProvisionalRaw, v.Null, v.BeforeQuery, v.Row != 0} {
 		if set {
 			flags |= 1 << flag
 		}
@@ -162,6 +170,9 @@ func encode(record []byte, v Violation, kindNumber int) []byte {
 		if kindNumber == 0 || i == len(texts)-1 {
 			record = append(binary.AppendUvarint(record, uint64(len(text))), text...)
 		}
+	}
+	if v.Row != 0 {
+		record = binary.BigEndian.AppendUint64(record, v.Row)
 	}
 	return append(record, v.Raw...)
 }
@@ -184,8 +195,13 @@ func (t *kindTable) decode(record []byte, origin *Origin) Violation {
 		k = t.kinds[number-1]
 	}
 	value := text()
+	var row uint64
+	if flags&rowFlag != 0 {
+		row, rest = binary.BigEndian.Uint64(rest), rest[8:]
+	}
 	return Violation{
 		Origin: origin, Line: int64(binary.BigEndian.Uint64(record[8:])), Rule: k.rule, Column: k.column, Message: k.message, Value: value, Raw: rest,
-		Kept: flags&keptFlag != 0, ProvisionalRaw: flags&provisionalFlag != 0, Null: flags&nullFlag != 0, FileRows: int64(fileRows),
+		Kept: flags&keptFlag != 0, ProvisionalRaw: flags&provisionalFlag != 0, Null: flags&nullFlag != 0,
+		BeforeQuery: flags&beforeQueryFlag != 0, FileRows: int64(fileRows), Row: row,
 	}
 }

@@ -63,9 +63,13 @@ type Violation struct {
 	Raw            []byte
 	Null           bool // The value is NULL.
 	Kept           bool // The row lands anyway.
+	BeforeQuery    bool // It is about the source's line, and so about every row that the query makes of it.
 	ProvisionalRaw bool // The raw text is to be read from the file, if that is still there.
 
 	FileRows int64 // how many rows are lost if it is a whole file that is rejected, and else 0
+	// Row is a hash of the row's values by the zero rowhash.Hasher, which tells apart the rows
+	// that a query makes of one line. It is 0 before the query, and unless Log.JudgesTwice.
+	Row uint64
 }
 
 func (v *Violation) asError() *scan.Error {
@@ -132,6 +136,9 @@ func NewLog(r *recipe.Recipe, files Files, rejects *lake.Draft, space spill.Spac
 
 // Close removes the log's temporary file. Its counts can still be read.
 func (l *Log) Close() { l.deferred.Close() }
+
+// JudgesTwice reports whether a row that is kept with a warning may break duplicate_key later.
+func (l *Log) JudgesTwice() bool { return l.recipe.OnError == recipe.Warn && l.recipe.Key != nil }
 
 // Counts returns the broken rules, the most often broken first.
 func (l *Log) Counts() []Count {

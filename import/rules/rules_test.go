@@ -157,6 +157,9 @@ func TestLateVerdictsOnOneLineAreReconciled(t *testing.T) {
 	for line := int64(1); line <= lines; line++ {
 		add := func(rule string, kept bool) {
 			v := rules.Violation{Origin: &f.origin, Line: line, Rule: rule, Column: "n", Raw: fmt.Append(nil, "r", line), Kept: kept, Message: fmt.Sprint(line)}
+			if v.BeforeQuery = rule == scan.CastMismatch; !v.BeforeQuery {
+				v.Row = uint64(line)
+			}
 			all = append(all, v, v) // Two readers find each.
 		}
 		add(scan.CastMismatch, true)

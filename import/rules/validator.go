@@ -10,6 +10,7 @@ import (
 
 	"landfall/import/convert"
 	"landfall/import/convert/cast"
+	"landfall/import/keys/rowhash"
 	"landfall/import/recipe"
 	"landfall/import/scan"
 	"landfall/lake/column"
@@ -27,15 +28,17 @@ type Rows struct {
 
 // Validator applies the rules for single rows to the batches of one goroutine.
 type Validator struct {
-	recipe  *recipe.Recipe
-	log     *Writer
-	audited bool           // it logs and counts violations, and does not only drop their rows
-	given   []column.Field // of the rows that arrive
-	columns []column.Field // of the rows that pass
-	casters []*cast.Caster // per column; nil where it already has its type
-	notNull []int
-	checks  []check
-	failing *Predicates // the conditions of checks, in the same order; nil if there are none
+	recipe      *recipe.Recipe
+	log         *Writer
+	audited     bool // it logs and counts violations, and does not only drop their rows
+	beforeQuery bool
+	given       []column.Field // of the rows that arrive
+	columns     []column.Field // of the rows that pass
+	casters     []*cast.Caster // per column; nil where it already has its type
+	notNull     []int
+	checks      []check
+	failing     *Predicates     // the conditions of checks, in the same order; nil if there are none
+	hasher      *rowhash.Hasher // nil unless violations need their Row
 
 	// OnReject, if set, is given each batch that has rejected rows, in the table's types, and those rows.
 	OnReject func(batch column.Batch, rows []int)
@@ -57,7 +60,7 @@ type rowViolation struct {
 // once, only one pass is audited, and the others drop the same rows in silence. Set
 // shared if another reader may read the same files.
 func NewReadValidator(log *Log, columns []column.Field, audited, shared bool) *Validator {
-	v := &Validator{recipe: log.recipe, log: log.Writer(), audited: audited, given: columns, columns: columns}
+	v := &Validator{recipe: log.recipe, log: log.Writer(), audited: audited, beforeQuery: true, given: columns, columns: columns}
 	v.log.deferAll = shared || v.recipe.OnError == recipe.Warn // The query may drop a row that is kept here.
 	return v
 }
@@ -83,6 +86,9 @@ func NewValidator(ctx context.Context, log *Log, result, columns []column.Field,
 		if v.casters[i], err = cast.New(result[i].Type, c.Type); err != nil {
 			return nil, fmt.Errorf("column %s: %w", c.Name, err)
 		}
+	}
+	if log.JudgesTwice() {
+		v.hasher = &rowhash.Hasher{}
 	}
 	required := v.recipe.IdentityColumns()
 	for _, rule := range v.recipe.Rules.Columns {
@@ -135,6 +141,7 @@ func (v *Validator) Validate(ctx context.Context, rows Rows) (Rows, error) {
 	if err := v.applyRules(ctx, rows); err != nil {
 		return Rows{}, err
 	}
+	v.identifyRows(rows.Batch)
 	rejected, err := v.report(given)
 	if err != nil {
 		return Rows{}, err
@@ -149,6 +156,18 @@ func (v *Validator) Validate(ctx context.Context, rows Rows) (Rows, error) {
 		rows.Batch, rows.Lines = v.take(rows)
 	}
 	return Rows{Batch: rows.Batch, Origin: rows.Origin, Lines: rows.Lines}, nil
+}
+
+func (v *Validator) identifyRows(batch column.Batch) {
+	if v.hasher == nil || len(v.violations) == 0 || batch.Rows == 0 {
+		return
+	}
+	hashes := v.hasher.Hash(v.columns, batch.Columns, batch.Rows)
+	for i, b := range v.violations {
+		if b.row >= 0 {
+			v.violations[i].Row = hashes[b.row]
+		}
+	}
 }
 
 func (v *Validator) lastLine(rows Rows) (line int64) {

@@ -74,7 +74,7 @@ func (v *Validator) reportRow(rows Rows, violations []rowViolation) (kept bool, 
 		raw = v.spellRow(rows.Batch, row)
 	}
 	for _, b := range violations {
-		b.Origin, b.Raw, b.Kept = rows.Origin, raw, kept
+		b.Origin, b.Raw, b.Kept, b.BeforeQuery = rows.Origin, raw, kept, v.beforeQuery
 		b.ProvisionalRaw = row >= 0 && rows.Raw == nil && rows.Origin.Path != ""
 		if err := v.log.Add(b.Violation); err != nil {
 			return false, err

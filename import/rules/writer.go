@@ -45,7 +45,7 @@ func (l *Log) Writer() *Writer {
 	return &Writer{
 		log: l, direct: rejectWriter{draft: l.rejects}, deferred: l.deferred.Writer(),
 		counts: map[ruleAndColumn]Count{}, kinds: map[kind]int{},
-		deferAll: l.recipe.OnError == recipe.Warn && l.recipe.Key != nil, // A row that is kept now may break duplicate_key later.
+		deferAll: l.JudgesTwice(),
 	}
 }
 
