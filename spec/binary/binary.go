@@ -35,6 +35,9 @@ func Path(t testing.TB) string {
 
 var build = sync.OnceValues(func() (string, error) {
 	if path := os.Getenv("LANDFALL_BINARY"); path != "" {
+		if _, err := os.Stat(path); err != nil || filepath.Base(path) != "landfall" { // The corpus finds it on PATH by this name.
+			return "", fmt.Errorf("LANDFALL_BINARY must be the path of a file named landfall, not %s", path)
+		}
 		return filepath.Abs(path)
 	}
 	path := filepath.Join(Root(), "dist", "test", "landfall")
