@@ -118,11 +118,7 @@ func (s *subset) take(fields []column.Field, batch column.Batch, lines []int64, 
 		if mark != wanted {
 			continue
 		}
-		if last := len(s.ranges) - 1; last >= 0 && s.ranges[last].To == row {
-			s.ranges[last].To++
-		} else {
-			s.ranges = append(s.ranges, column.Range{From: row, To: row + 1})
-		}
+		s.ranges = column.AppendRow(s.ranges, row)
 		s.lines = append(s.lines, lines[row])
 	}
 	switch len(s.lines) {

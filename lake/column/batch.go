@@ -56,6 +56,15 @@ func (bs Buffers) Batch(rows int) Batch {
 // Range is the rows from From up to, but not including, To.
 type Range struct{ From, To int }
 
+// AppendRow adds a row to ranges. It extends the last range if the row follows it, since a run is copied at once.
+func AppendRow(ranges []Range, row int) []Range {
+	if last := len(ranges) - 1; last >= 0 && ranges[last].To == row {
+		ranges[last].To++
+		return ranges
+	}
+	return append(ranges, Range{From: row, To: row + 1})
+}
+
 // Take replaces the buffers' contents with the given rows of batch.
 func (bs Buffers) Take(batch Batch, ranges []Range) Batch {
 	bs.Reset()

@@ -212,11 +212,7 @@ func (r *groupReader) takeWanted(batch column.Batch, first int64) column.Batch {
 	r.block.IDs, r.ranges = r.block.IDs[:0], r.ranges[:0]
 	for id := range r.Rows.Range(first, first+int64(batch.Rows)) {
 		r.block.IDs = append(r.block.IDs, id)
-		if row, last := int(id-first), len(r.ranges)-1; last >= 0 && r.ranges[last].To == row {
-			r.ranges[last].To++
-		} else {
-			r.ranges = append(r.ranges, column.Range{From: row, To: row + 1})
-		}
+		r.ranges = column.AppendRow(r.ranges, int(id-first))
 	}
 	if r.taken == nil {
 		for _, at := range r.Columns {
