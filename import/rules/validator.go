@@ -37,14 +37,15 @@ type Validator struct {
 	casters     []*cast.Caster // per column; nil where it already has its type
 	notNull     []int
 	checks      []check
-	failing     *Predicates     // the conditions of checks, in the same order; nil if there are none
-	hasher      *rowhash.Hasher // nil unless violations need their Row
+	failing     *Predicates // the conditions of checks, in the same order; nil if there are none
 
 	// OnReject, if set, is given each batch that has rejected rows, in the table's types, and those rows.
 	OnReject func(batch column.Batch, rows []int)
 
 	violations []rowViolation
 	accepted   []column.Range
+	broken     []column.Range
+	hasher     rowhash.Hasher
 	buffers    column.Buffers
 	lines      []int64
 	raw        []byte
@@ -86,9 +87,6 @@ func NewValidator(ctx context.Context, log *Log, result, columns []column.Field,
 		if v.casters[i], err = cast.New(result[i].Type, c.Type); err != nil {
 			return nil, fmt.Errorf("column %s: %w", c.Name, err)
 		}
-	}
-	if log.JudgesTwice() {
-		v.hasher = &rowhash.Hasher{}
 	}
 	required := v.recipe.IdentityColumns()
 	for _, rule := range v.recipe.Rules.Columns {
@@ -156,18 +154,6 @@ func (v *Validator) Validate(ctx context.Context, rows Rows) (Rows, error) {
 		rows.Batch, rows.Lines = v.take(rows)
 	}
 	return Rows{Batch: rows.Batch, Origin: rows.Origin, Lines: rows.Lines}, nil
-}
-
-func (v *Validator) identifyRows(batch column.Batch) {
-	if v.hasher == nil || len(v.violations) == 0 || batch.Rows == 0 {
-		return
-	}
-	hashes := v.hasher.Hash(v.columns, batch.Columns, batch.Rows)
-	for i, b := range v.violations {
-		if b.row >= 0 {
-			v.violations[i].Row = hashes[b.row]
-		}
-	}
 }
 
 func (v *Validator) lastLine(rows Rows) (line int64) {

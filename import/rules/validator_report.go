@@ -21,6 +21,36 @@ func (v *Validator) sortViolations() {
 	}
 }
 
+// identifyRows sets each violation's Row, if the log needs it. Only the rows that break a rule are hashed.
+func (v *Validator) identifyRows(batch column.Batch) {
+	if v.beforeQuery || !v.log.log.JudgesTwice() {
+		return
+	}
+	v.sortViolations()
+	v.broken = v.broken[:0]
+	last := -1
+	for _, b := range v.violations {
+		if b.row >= 0 && b.row != last {
+			v.broken, last = column.AppendRow(v.broken, b.row), b.row
+		}
+	}
+	if last < 0 {
+		return
+	}
+	batch = v.copyOut(batch, v.broken)
+	hashes := v.hasher.Hash(v.columns, batch.Columns, batch.Rows)
+	at, last := -1, -1
+	for i, b := range v.violations {
+		if b.row < 0 {
+			continue
+		}
+		if b.row != last {
+			at, last = at+1, b.row
+		}
+		v.violations[i].Row = hashes[at]
+	}
+}
+
 // report logs the violations row by row. It returns the rejected rows, and leaves the other rows in v.accepted.
 func (v *Validator) report(rows Rows) (dropped []int, err error) {
 	if len(v.violations) == 0 {
@@ -85,14 +115,19 @@ func (v *Validator) reportRow(rows Rows, violations []rowViolation) (kept bool, 
 
 // take copies out the rows that report accepted, and their lines.
 func (v *Validator) take(rows Rows) (column.Batch, []int64) {
-	if v.buffers == nil {
-		v.buffers = column.NewBuffers(v.columns)
-	}
 	v.lines = v.lines[:0]
 	for _, r := range v.accepted {
 		v.lines = append(v.lines, rows.Lines[r.From:r.To]...)
 	}
-	return v.buffers.Take(rows.Batch, v.accepted), v.lines
+	return v.copyOut(rows.Batch, v.accepted), v.lines
+}
+
+// copyOut returns the given rows of a batch. They are valid until its next call.
+func (v *Validator) copyOut(batch column.Batch, ranges []column.Range) column.Batch {
+	if v.buffers == nil {
+		v.buffers = column.NewBuffers(v.columns)
+	}
+	return v.buffers.Take(batch, ranges)
 }
 
 // spellRow makes up the raw text of a row that no file holds.
